@@ -92,8 +92,8 @@ def write(stage: Stage, seed: int, video: Path) -> None:
     """The video, and its labels beside it."""
     rows = ["frame,x,y,w,h,class,track_id"]
     with av.open(video, "w") as container:
-        stream = container.add_stream("libx264", FPS, {"crf": str(_CRF), "preset": "veryfast"})
-        stream.width, stream.height = WIDTH, HEIGHT
+        options = {"crf": str(_CRF), "preset": "veryfast"}
+        stream = container.add_stream("libx264", FPS, options, width=WIDTH, height=HEIGHT)
         for index, (image, boxes) in enumerate(_frames(stage, np.random.default_rng(seed))):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "gray")))
             rows += [f"{index},{b.x:.2f},{b.y:.2f},{b.w:.2f},{b.h:.2f},drone,{number}" for number, b in boxes.items()]
