@@ -11,7 +11,7 @@ import onnx
 import torch
 from torch import nn
 
-from glyomo_core.appearance.backends import open_backend
+from glyomo_core.appearance.backends import open_backend, reference_backend
 from glyomo_core.appearance.card import NAMER_KEY, SCOUT_KEY, embedded
 from glyomo_core.errors import ModelError
 from glyomo_core.frames import PORTRAIT_PX
@@ -45,7 +45,7 @@ def _graph(
     frames = np.random.default_rng(0).integers(100, 140, (2, *shape), np.uint8)
     traced, (source, sink) = io.BytesIO(), names
     with warnings.catch_warnings():
-        # The tracing exporter is deprecated, but its successor starts at opset 18.
+        # The tracing exporter is deprecated, but its successor starts at opset 18, and cannot convert every graph down.
         warnings.simplefilter("ignore")
         torch.onnx.export(
             folded(network.eval()),
@@ -59,6 +59,7 @@ def _graph(
         )
     with torch.no_grad():
         expected = network(torch.from_numpy(frames)).numpy()
-    if not np.allclose(open_backend(origin, "onnxruntime", graph=traced.getvalue()).run(frames), expected, 1e-3, 1e-2):
+    exported = open_backend(origin, reference_backend(), graph=traced.getvalue())
+    if not np.allclose(exported.run(frames), expected, 1e-3, 1e-2):
         raise ModelError(f"{origin}: the exported model does not agree with the weights")
     return onnx.load_from_string(traced.getvalue())

@@ -57,6 +57,11 @@ def with_backend(name: str, load: Callable[[type[Backend]], T]) -> T:
     return loaded
 
 
+def reference_backend() -> str:
+    """The CPU backend that others must agree with. Which one is installed depends on the Python."""
+    return "onnxruntime" if is_installed("onnxruntime") else "openvino"
+
+
 def is_installed(name: str) -> bool:
     # A mere folder of that name on the path has no origin.
     spec = importlib.util.find_spec(name)
