@@ -17,6 +17,7 @@ from glyomo_core.errors import ConfigError, InputError
 from glyomo_core.frames import History, Pyramid
 from glyomo_core.geometry import IDENTITY, Box, Image, Matrix
 from glyomo_core.grey import GreyConverter, check_frame
+from glyomo_core.kalman import load_filterpy
 from glyomo_core.motion.camera import CameraMotion
 from glyomo_core.motion.follower import follow
 from glyomo_core.results import Result
@@ -54,6 +55,7 @@ class Detector:
     def __init__(self, config: Config | None = None) -> None:
         self._config = _checked_config(Config() if config is None else config)
         self._appearance = Appearance(self._config)
+        load_filterpy()
         self.reset()
 
     @property

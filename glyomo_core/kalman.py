@@ -1,26 +1,33 @@
-"""The two steps of a Kalman filter. filterpy has them too, but importing it takes most of a second."""
+"""filterpy's filters. It takes most of a second to import, so that waits until something is built that filters."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+import importlib
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-import numpy as np
+from glyomo_core.geometry import Matrix
 
-from glyomo_core.geometry import Matrix, inverse
+if TYPE_CHECKING:
+    from filterpy.kalman import IMMEstimator, KalmanFilter
 
 
-class Belief(NamedTuple):
-    state: Matrix
-    covariance: Matrix
+def load_filterpy() -> None:
+    """Import it now, so that no frame waits for it."""
+    importlib.import_module("filterpy.kalman")
 
-    def predicted(self, transition: Matrix, noise: Matrix) -> Belief:
-        """Eq. 12."""
-        return Belief(transition @ self.state, transition @ self.covariance @ transition.T + noise)
 
-    def updated(self, measurement: Matrix, observe: Matrix, noise: Matrix) -> Belief:
-        """Eq. 13, with the covariance in Joseph's form, which rounding cannot make negative."""
-        seen = observe @ self.covariance
-        gain = seen.T @ inverse(seen @ observe.T + noise)
-        kept = np.eye(len(self.state)) - gain @ observe
-        state = self.state + gain @ (measurement - observe @ self.state)
-        return Belief(state, kept @ self.covariance @ kept.T + gain @ noise @ gain.T)
+def kalman_filter(state: Matrix, covariance: Matrix, measured: int) -> KalmanFilter:
+    """A filter whose measurements hold `measured` numbers. It predicts by Eq. 12 and updates by Eq. 13."""
+    from filterpy.kalman import KalmanFilter
+
+    kalman = KalmanFilter(len(state), measured)
+    kalman.x, kalman.P = state, covariance
+    return kalman
+
+
+def interacting_models(filters: Sequence[KalmanFilter], weights: Matrix, switching: Matrix) -> IMMEstimator:
+    """`switching` holds the chance that a row's model gives way to a column's in the next step."""
+    from filterpy.kalman import IMMEstimator
+
+    return IMMEstimator(filters, weights, switching)

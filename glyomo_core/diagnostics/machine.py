@@ -13,7 +13,7 @@ import numpy as np
 
 from glyomo_core import __version__
 
-_PACKAGES = ("scipy", "lap", "av", "rosbags", "onnx", "cuda-bindings")
+_PACKAGES = ("scipy", "filterpy", "av", "rosbags", "onnx", "cuda-bindings")
 
 
 def description() -> dict[str, str]:

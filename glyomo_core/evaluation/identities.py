@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import lap
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from glyomo_core.geometry import Box
 from glyomo_core.io.labels import Label
@@ -65,10 +65,9 @@ class Identities:
             return {}
         centres, known = np.array([box.centre for box in boxes.values()]), [f.box.centre for f in self._recent]
         distances = np.linalg.norm(centres[:, None] - known, axis=2)
-        _, chosen, _ = lap.lapjv(distances, extend_cost=True)
-        linked = {}
-        for index, row, column in zip(boxes, distances, chosen.tolist(), strict=True):
+        indices, linked = list(boxes), {}
+        for row, column in zip(*linear_sum_assignment(distances), strict=True):
             flight = self._recent[column]
-            if column >= 0 and row[column] <= _REACH_PX + flight.box.size + _REACH_PX_S * (stamp - flight.last_stamp):
-                linked[index] = flight
+            if distances[row, column] <= _REACH_PX + flight.box.size + _REACH_PX_S * (stamp - flight.last_stamp):
+                linked[indices[row]] = flight
         return linked

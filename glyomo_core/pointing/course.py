@@ -7,17 +7,21 @@ passes the gimbal's own turning off as the target's, and a loop that does not al
 
 from __future__ import annotations
 
+import copy
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.linalg import block_diag, expm
+from scipy.linalg import block_diag, expm, null_space
 
 from glyomo_core.geometry import IDENTITY, Matrix
-from glyomo_core.kalman import Belief
+from glyomo_core.kalman import interacting_models, kalman_filter
 from glyomo_core.pointing.directions import Vector
+
+if TYPE_CHECKING:
+    from filterpy.kalman import IMMEstimator
 
 _SHARES = (0.03, 1.0)  # of the hardest manoeuvre: a calm model and an agile one
 _MODE_S = 3.0  # how long a target keeps to one of them
@@ -60,61 +64,50 @@ class Course:
     def __init__(self, first: Sample, manoeuvre_rad_s2: float, skew_s: float) -> None:
         self._time, self._manoeuvre_rad_s2, self._skew_s = first.time, manoeuvre_rad_s2, skew_s
         self._weights = np.full(len(_SHARES), 1 / len(_SHARES))
-        self._beliefs = []
+        self._filters = []
         unskew = np.eye(10)
         unskew[:3, 9] = -first.sweep
         for share in _SHARES:
             moving = np.repeat([first.deviation_rad, _FIRST_RATE_S * manoeuvre_rad_s2, share * manoeuvre_rad_s2], 3)
             covariance = unskew @ np.diag([*moving**2, skew_s**2]) @ unskew.T
-            self._beliefs.append(Belief(np.concatenate([first.skewed, np.zeros(7)]), covariance))
+            self._filters.append(kalman_filter(np.concatenate([first.skewed, np.zeros(7)]), covariance, 2))
 
     @property
     def skew_s(self) -> float:
         most_s = _MOST_SKEWS * self._skew_s
-        return float(np.clip(self._weights @ [belief.state[9] for belief in self._beliefs], -most_s, most_s))
+        return float(np.clip(self._weights @ [kalman.x[9] for kalman in self._filters], -most_s, most_s))
 
     def measure(self, sample: Sample) -> None:
-        beliefs, weights = self._predicted(sample.time)
-        observe = np.column_stack([np.eye(3, 9), sample.sweep])
-        noise = sample.deviation_rad**2 * IDENTITY
-        fits = np.array([_log_likelihood(belief, sample, observe, noise) for belief in beliefs])
-        weights = weights * np.exp(fits - fits.max())
-        self._time, self._weights = sample.time, weights / weights.sum()
-        self._beliefs = [belief.updated(sample.skewed, observe, noise) for belief in beliefs]
+        """The models are weighed in the plane of the sky only: along a unit vector there is never a surprise."""
+        models, variance = self._predicted(sample.time), sample.deviation_rad**2
+        observe, along = np.column_stack([np.eye(3, 9), sample.sweep]), sample.direction[None]
+        across = null_space(along).T
+        for kalman in models.filters:
+            kalman.H, kalman.R = across @ observe, variance * np.eye(2)
+        models.update(across @ sample.skewed)
+        for kalman in models.filters:
+            kalman.update(along @ sample.skewed, np.array([[variance]]), along @ observe)
+        self._time, self._weights, self._filters = sample.time, models.mu, models.filters
 
     def at(self, time: float) -> Estimate:
-        belief = _blend(*self._predicted(time))
-        length, variances = np.linalg.norm(belief.state[:3]), np.diag(belief.covariance)
+        models = self._predicted(time)
+        length, variances = np.linalg.norm(models.x[:3]), np.diag(models.P)
         deviations = math.sqrt(variances[:3].max()), math.sqrt(variances[3:6].max())
-        return Estimate(belief.state[:3] / length, belief.state[3:6] / length, *deviations)
+        return Estimate(models.x[:3] / length, models.x[3:6] / length, *deviations)
 
-    def _predicted(self, time: float) -> tuple[list[Belief], Vector]:
+    def _predicted(self, time: float) -> IMMEstimator:
+        """Copies of the filters, mixed and carried forward."""
         dt = max(1e-6, round(time - self._time, 6))
         kept = math.exp(-2 * dt / _MODE_S)
-        flows = (kept * np.eye(len(_SHARES)) + (1 - kept) / len(_SHARES)) * self._weights  # from column to row
+        switching = kept * np.eye(len(_SHARES)) + (1 - kept) / len(_SHARES)
+        models = interacting_models([copy.copy(kalman) for kalman in self._filters], self._weights, switching)
         transition, unit_noise = _model(dt)
-        beliefs = []
-        for share, flow in zip(_SHARES, flows, strict=True):
-            start, noise = _blend(self._beliefs, flow / flow.sum()), (share * self._manoeuvre_rad_s2) ** 2 * unit_noise
-            noise[9, 9] = self._skew_s**2 * (1 - transition[9, 9] ** 2)
-            beliefs.append(start.predicted(transition, noise))
-        return beliefs, flows.sum(axis=1)
-
-
-def _blend(beliefs: Sequence[Belief], weights: Vector) -> Belief:
-    states = np.array([belief.state for belief in beliefs])
-    spread = states - weights @ states
-    within = sum(weight * belief.covariance for weight, belief in zip(weights, beliefs, strict=True))
-    return Belief(weights @ states, within + spread.T * weights @ spread)
-
-
-def _log_likelihood(belief: Belief, sample: Sample, observe: Matrix, noise: Matrix) -> float:
-    """In the plane of the sky only: along a unit vector there is never a surprise."""
-    along = np.outer(sample.direction, sample.direction)
-    across = IDENTITY - along
-    miss = across @ (sample.skewed - observe @ belief.state)
-    covariance = across @ (observe @ belief.covariance @ observe.T + noise) @ across + noise[0, 0] * along
-    return float(-miss @ np.linalg.solve(covariance, miss) - np.linalg.slogdet(covariance)[1]) / 2
+        for share, kalman in zip(_SHARES, models.filters, strict=True):
+            kalman.F, kalman.Q = transition, (share * self._manoeuvre_rad_s2) ** 2 * unit_noise
+            kalman.Q[9, 9] = self._skew_s**2 * (1 - transition[9, 9] ** 2)
+        models.mu = models.cbar  # filterpy would blend a long prediction by the weights from before it
+        models.predict()
+        return models
 
 
 @lru_cache(maxsize=256)

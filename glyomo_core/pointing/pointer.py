@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 
 from glyomo_core.errors import InputError
+from glyomo_core.kalman import load_filterpy
 from glyomo_core.pointing.choice import Chooser, Pursuit
 from glyomo_core.pointing.course import Estimate
 from glyomo_core.pointing.cue import Cue
@@ -22,6 +23,7 @@ class Pointer:
     """Call `see` with each image's tracks, and `target` as often as a bearing is wanted."""
 
     def __init__(self, rig: Rig, pursuit: Pursuit | None = None) -> None:
+        load_filterpy()
         self._rig, self._pursuit = rig, pursuit or Pursuit()
         self.chooser = Chooser(self._pursuit)
         self.cue: Cue | None = None

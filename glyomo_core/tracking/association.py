@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import lap
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from glyomo_core.evidence import Candidate
 from glyomo_core.geometry import Image, Matrix
@@ -17,7 +17,7 @@ _MOST_GROWTH, _MOST_WEAK_GROWTH = 1.0, 0.6  # of the same: a rotor is not the dr
 _LIKE, _UNLIKE, _MOST_UNLIKE_GROWTH, _UNLIKE_COST = 0.6, 0.35, 0.25, 1.5
 _WEAK_REACH_PX = 20.0
 _LARGE_PX, _LARGE_SURCHARGE = 30.0, 1.5
-_FORBIDDEN = 1e4  # lap takes 1e6 for infinity, and then answers wrongly
+_FORBIDDEN = 1e4
 
 
 def associate(
@@ -52,6 +52,6 @@ def associate(
 
 
 def cheapest_pairs(cost: Matrix, allowed: Image) -> list[tuple[int, int]]:
-    """As many as can be made. SciPy's solver takes half a second to import."""
-    _, chosen, _ = lap.lapjv(np.where(allowed, cost, _FORBIDDEN), extend_cost=True)
-    return [(i, j) for i, j in enumerate(chosen.tolist()) if j >= 0 and allowed[i, j]]
+    """As many as can be made."""
+    rows, columns = linear_sum_assignment(np.where(allowed, cost, _FORBIDDEN))
+    return [(i, j) for i, j in zip(rows.tolist(), columns.tolist(), strict=True) if allowed[i, j]]

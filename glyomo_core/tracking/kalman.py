@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from glyomo_core.geometry import IDENTITY, Box, Matrix, Point, project
-from glyomo_core.kalman import Belief
+from glyomo_core.kalman import kalman_filter
 
 # The state is the paper's: the top-left corner, the size, and their rates. But it is the centre's
 # errors that are independent of the size's, so noise is stated for the centre and then converted.
@@ -43,37 +43,40 @@ class BoxFilter:
         covariance = np.zeros((8, 8))
         covariance[:4, :4] = _noise(box)
         covariance[4:, 4:] = _covariance(speed_px_s * _nearness(box), 0.3 * box.size)
-        self._believe(Belief(np.array([box.x, box.y, box.w, box.h, 0, 0, 0, 0], float), covariance))
+        self._kalman = kalman_filter(np.array([box.x, box.y, box.w, box.h, 0, 0, 0, 0], float), covariance, 4)
+        self._read_state()
 
     @property
     def velocity(self) -> tuple[float, float]:
-        x, y, w, h = self._belief.state[4:].tolist()
+        x, y, w, h = self._kalman.x[4:].tolist()
         return x + w / 2, y + h / 2
 
     @property
     def covariance(self) -> Matrix:
-        return self._belief.covariance
+        return np.asarray(self._kalman.P)
 
     def predict(self, dt: float, manoeuvre_px_s: float, camera_motion: Matrix) -> None:
         """With white-noise acceleration, in the pixels of the camera as it is now."""
-        state = self._belief.state if camera_motion is IDENTITY else _moved(self._belief.state, camera_motion)
+        if camera_motion is not IDENTITY:
+            self._kalman.x = _moved(self._kalman.x, camera_motion)
         drift = _covariance(manoeuvre_px_s * _nearness(self.box), 0.5 * self.box.size)
         noise = _blocks([[dt**3 / 3, dt**2 / 2], [dt**2 / 2, dt]], drift)
-        self._believe(Belief(state, self.covariance).predicted(transition(dt), noise))
+        self._kalman.predict(F=transition(dt), Q=noise)
+        self._read_state()
 
     def steer(self, velocity: Point) -> None:
         """Set the centre's velocity, and keep the size as it is."""
-        self._belief.state[4:] = *velocity, 0, 0
+        self._kalman.x[4:] = *velocity, 0, 0
 
     def update(self, box: Box, doubt: float = 1.0) -> None:
         """`doubt` multiplies the measurement's deviation."""
-        self._believe(self._belief.updated(np.array([box.x, box.y, box.w, box.h]), _OBSERVE, doubt**2 * _noise(box)))
+        self._kalman.update(np.array([box.x, box.y, box.w, box.h]), doubt**2 * _noise(box), _OBSERVE)
+        self._read_state()
 
-    def _believe(self, belief: Belief) -> None:
-        x, y, w, h = belief.state[:4].tolist()
-        self._belief = belief
+    def _read_state(self) -> None:
+        x, y, w, h = self._kalman.x[:4].tolist()
         self.box = Box.around((x + w / 2, y + h / 2), max(_LEAST_PX, w), max(_LEAST_PX, h))
-        (across, _), (_, down) = (_CENTRE @ belief.covariance @ _CENTRE.T).tolist()
+        (across, _), (_, down) = (_CENTRE @ self.covariance @ _CENTRE.T).tolist()
         self.deviation_px = math.sqrt(max(across, down))
 
 
