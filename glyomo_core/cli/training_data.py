@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import dataclasses
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import NoReturn
@@ -19,7 +19,7 @@ from glyomo_core.io.labels.dataset import FILE_NAME
 from glyomo_core.io.labels.per_clip import lines_of
 from glyomo_core.io.spreadsheet import blaming
 from glyomo_core.training.clips import Source
-from glyomo_core.training.split import held_out
+from glyomo_core.training.split import held_out, scenes_of
 
 _APART = ("val", "valid", "validation", "test")
 _SPARSE_FROM = 3  # labelled frames
@@ -30,11 +30,15 @@ class TrainingData:
     sources: list[Source]
     held_out: list[LabelledClip]
     unlabelled: list[str]
+    remark: str = ""
+    """On the split."""
 
     def __str__(self) -> str:
         learning = [source for source in self.sources if source.truth]
         held = _some([each.clip.name for each in self.held_out]) or "none, so the model will not be scored"
         lines = [f"Clips to train on: {len(learning)}. Held out: {held}."]
+        if self.remark:
+            lines.append(self.remark)
         if self.unlabelled:
             lines.append(f"Left out for want of labels: {_some(self.unlabelled)}.")
         if any(isinstance(source.footage, ImageFolder) and not source.is_stills for source in learning):
@@ -62,10 +66,10 @@ def gather(options: argparse.Namespace) -> TrainingData:
     allowed = _listed(options.train, labelled) if options.train else {each.clip.name for each in labelled}
     if options.train and (both := allowed & held):
         raise InputError(f"{options.train}: {min(both)} is also held out by --val")
-    if not held and options.val_share:
-        held = {each.clip.name for each in labelled if each.clip.name in allowed and _is_set_apart(each.clip)}
-        held = held or held_out(sorted(allowed), options.val_share)
-    sources = {each.clip.name: _source(each) for each in labelled if each.clip.name in allowed | held}
+    used = [each for each in labelled if each.clip.name in allowed | held]
+    sources, remark = {each.clip.name: _source(each) for each in used}, ""
+    if len(used) > 1 and (held or options.val_share):
+        held, remark = _split(used, sources, held, options.val_share)
     learning = [each for each in labelled if each.clip.name in allowed - held]
     if not learning:
         cause = "every labelled clip is held out" if labelled else "no labels were found near the clips; see --labels"
@@ -78,7 +82,34 @@ def gather(options: argparse.Namespace) -> TrainingData:
         [*_with_known_classes(learning, [sources[each.clip.name] for each in learning]), *backgrounds],
         [each for each in labelled if each.clip.name in held],
         [each.clip.name for each in found if not each.labels],
+        remark,
     )
+
+
+def _split(
+    clips: Sequence[LabelledClip], sources: Mapping[str, Source], given: set[str], share: float
+) -> tuple[set[str], str]:
+    """The clips to hold out, and a remark if they cannot give a fair score. The user's own choice stands."""
+    names = {each.clip.path: each.clip.name for each in clips}
+    declared = {each.clip.path: scene for each in clips if (scene := each.declaration.scene)}
+    found = scenes_of(list(names), declared, lambda path: sources[names[path]].footage)
+    # A guessed scene has a path for its name, and the split must not change when the data is moved.
+    of_path = {str(path): name for path, name in names.items()}
+    scenes = {names[path]: of_path.get(scene, scene) for path, scene in found.items()}
+    with_drones = [
+        name
+        for name, source in sources.items()
+        if source.truth and any(label.name == "drone" for labels in source.truth.frames.values() for label in labels)
+    ]
+    set_apart = given or {each.clip.name for each in clips if _is_set_apart(each.clip)}
+    if not (held := set_apart or held_out(scenes, share, with_drones)):
+        return held, (
+            "All the clips seem to show one scene, and so the same flights. To get a score, "
+            f"name their scenes in {FILE_NAME} or give --val."
+        )
+    learnt = {scene for name, scene in scenes.items() if name not in held}
+    shared = _some(sorted(name for name in held if scenes[name] in learnt))
+    return held, shared and f"The scores may flatter: the scene of {shared} seems to be in the training clips too."
 
 
 def _refuse(line: str) -> NoReturn:

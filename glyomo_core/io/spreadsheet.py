@@ -94,34 +94,50 @@ class Row:
     """By column, in lower case, with decimal points."""
 
 
-def read_rows(path: Path, more: Sequence[str]) -> Iterator[Row]:
-    """The rows of a table with the columns frame, x, y, w, h and those in `more`."""
-    lines = read_text(path).lower().splitlines()
+class NoHeaderError(InputError):
+    """A table lacks the columns that were asked for."""
+
+
+def read_table(path: Path, columns: Sequence[str]) -> list[tuple[str, dict[str, str]]]:
+    """Each row's place, and its cells under their columns' names in lower case. Numbers get decimal points."""
+    lines = read_text(path).splitlines()
     with blaming(path):
-        start, delimiter, header = _header(lines, ("frame", "x", "y", "w", "h", *more))
+        start, delimiter, header = _header(path, lines, columns)
         reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
         rows = [(start + 1 + reader.line_num, [cell.strip() for cell in row]) for row in reader]
-        rows = [(number, row) for number, row in rows if any(row) and row != header]
+        rows = [(number, row) for number, row in rows if any(row) and _as_header(row) != header]
         _check_decimals([c for _, row in rows for n, c in zip(header, row, strict=False) if n in _NUMBERS], delimiter)
+    table = []
     for number, row in rows:
-        with blaming(place := f"{path}, line {number}"):
-            if any(row[len(header) :]) or any(header[len(row) :]):
-                raise ValueError(f"{len(row)} values under {len(header)} columns")
-            cells = {n: c.replace(",", ".") if n in _NUMBERS else c for n, c in zip(header, row, strict=False)}
-            parsed = Row(place, whole(cells["frame"]), checked_box(*(cells[name] for name in "xywh")), cells)
-        yield parsed
+        if any(row[len(header) :]) or any(header[len(row) :]):
+            raise InputError(f"{path}, line {number}: {len(row)} values under {len(header)} columns")
+        cells = {n: c.replace(",", ".") if n in _NUMBERS else c for n, c in zip(header, row, strict=False)}
+        table.append((f"{path}, line {number}", cells))
+    return table
 
 
-def _header(lines: Sequence[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
+def read_rows(path: Path, more: Sequence[str]) -> Iterator[Row]:
+    """The rows of a table with the columns frame, x, y, w, h and those in `more`."""
+    for place, written in read_table(path, ("frame", "x", "y", "w", "h", *more)):
+        cells = {name: cell.lower() for name, cell in written.items()}
+        with blaming(place):
+            row = Row(place, whole(cells["frame"]), checked_box(*(cells[name] for name in "xywh")), cells)
+        yield row
+
+
+def _as_header(cells: Sequence[str]) -> list[str]:
+    return ["_".join(cell.lower().split()) for cell in cells]
+
+
+def _header(path: Path, lines: Sequence[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
     for start, line in enumerate(lines[:_TITLE_LINES]):
         for delimiter in ",;\t|":
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            header = ["_".join(cell.split()) for cell in cells]
+            header = _as_header(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []))
             if set(columns) <= set(header):
                 if twice := [name for name in columns if header.count(name) > 1]:
                     raise ValueError(f"there are two columns named {twice[0]}")
                 return start, delimiter, header
-    raise ValueError(f"no row names the columns {', '.join(columns)}")
+    raise NoHeaderError(f"{path}: no row names the columns {', '.join(columns)}")
 
 
 def _check_decimals(numbers: Sequence[str], delimiter: str) -> None:

@@ -31,6 +31,7 @@ class Declaration:
     labelled_frames: str | tuple[range, ...] | None = None
     first_frame: int | None = None
     boxes: str | None = None
+    scene: str | None = None
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,8 @@ def _field(key: str, value: Any) -> Any:
         return whole(value)
     if key == "boxes":
         return _one_of(value, ("tight", "padded"))
+    if key == "scene":
+        return str(value).lower()
     keys = [each.name for each in dataclasses.fields(Declaration)]
     raise ValueError(f"there is no key {key!r}; the keys are {', '.join(keys)}, clips and groups")
 

@@ -15,7 +15,6 @@ from glyomo_core.results import CLASSES
 from glyomo_core.training.clips import load_clips
 from glyomo_core.training.cutouts import measure_clips
 from glyomo_core.training.loss import goal, losses
-from glyomo_core.training.split import held_out
 from glyomo_core.training.staging import Truth
 
 
@@ -76,18 +75,6 @@ def test_a_target_goes_to_the_head_of_its_size_and_another_class_to_none():
     ]
     class_weights = np.split(goal(truths, 256, (8, 16, 32), CLASSES[:1])[2], [32**2, 32**2 + 16**2])
     assert [weights.sum() for weights in class_weights] == pytest.approx([1, 1, 0])
-
-
-def test_whole_clips_are_held_out_whatever_their_order():
-    names = [f"clip{i}" for i in range(10)]
-    assert held_out(names, 0.2) == held_out(names[::-1], 0.2)
-    assert [len(held_out(names[:n], share)) for n, share in [(10, 0.2), (2, 0.2), (1, 0.2), (10, 0), (3, 1)]] == [
-        2,
-        1,
-        0,
-        0,
-        2,
-    ]
 
 
 def gathered(*arguments):
