@@ -55,11 +55,21 @@ def bag_files(folder: Path) -> list[Path]:
     return files_in(folder, _ROS2_FILES)
 
 
+def lyrical_parts(files: list[Path]) -> list[re.Match[str]]:
+    """The number, name and suffix of each, if all are of one recording and named as from ROS 2 Lyrical on."""
+    pattern = r"(0|[1-9]\d{0,4})_(.*)_\d{4}_\d\d_\d\d-\d\d_\d\d_\d\d(\..+)"
+    parts = [part for file in files if (part := re.fullmatch(pattern, file.name))]
+    numbers, names = ({part[group] for part in parts} for group in (1, 2))
+    return parts if len(numbers) == len(files) and len(names) == 1 else []
+
+
 def is_bag(path: Path) -> bool:
     """A folder without metadata is one bag if its files are numbered parts of one name, as a recorder leaves them."""
     if not path.is_dir():
         return path.name.endswith(_BAGS)
     files = bag_files(path)
+    if lyrical_parts(files):
+        return True
     parts = {re.sub(r"_\d+$", "", clip_name(file)) for file in files}
     recorded = len(parts) == 1 and (parts == {clip_name(path)} or clip_name(files[0]).endswith("_0"))
     return recorded or (bool(files) and (path / "metadata.yaml").exists())

@@ -20,7 +20,7 @@ from glyomo_core.errors import InputError, OutputError
 from glyomo_core.io.bags.salvage import Record, salvage
 from glyomo_core.io.bags.types import ros1_types, ros2_types
 from glyomo_core.io.files import blaming_output, partial_path
-from glyomo_core.io.paths import bag_files, natural_order
+from glyomo_core.io.paths import bag_files, lyrical_parts, natural_order
 
 # Damaged bytes make the readers raise nearly anything, hence the broad handlers in this module.
 
@@ -144,6 +144,10 @@ def _promised_files(folder: Path) -> list[Path]:
         listed = yaml.safe_load((folder / "metadata.yaml").read_bytes())["rosbag2_bagfile_information"]
         return [folder / Path(name).name for name in listed["relative_file_paths"]]
     except (OSError, yaml.YAMLError, KeyError, TypeError):
+        if parts := lyrical_parts(bag_files(folder)):
+            # A missing part's name held its time, which is lost. A circular recording deletes the first parts.
+            lost = set(range(int(parts[0][1]), int(parts[-1][1]))) - {int(part[1]) for part in parts}
+            return [folder / f"{number}_{parts[0][2]}_*{parts[0][3]}" for number in lost]
         parts = [
             part for file in bag_files(folder) if (part := re.fullmatch(r"(.*_)(0|[1-9]\d{0,3})(\..+)", file.name))
         ]

@@ -15,6 +15,7 @@ from glyomo_core import InputError
 from glyomo_core.io.bags.types import RAW_IMAGE, ros1_types, ros2_types
 from glyomo_core.io.footage import open_footage
 from glyomo_core.io.messages import GLYOMO_MSGS
+from glyomo_core.io.paths import find_clips
 
 EPOCH_S = 1_700_000_000
 
@@ -102,6 +103,22 @@ def test_a_split_bag_is_read_in_order_and_past_a_missing_part(tmp_path):
     assert (len(indices), "run_3.mcap, run_11.mcap is missing" in error) == (10, True)
     camera = open_footage(bag)
     assert [camera.is_past_a_gap(index) for index in (2, 3)] == [False, True]
+
+
+@pytest.mark.parametrize("first", [0, 7], ids=["whole", "circular"])
+def test_a_bag_that_lyrical_split_is_one_clip_without_its_metadata(tmp_path, first):
+    (bag := tmp_path / "rosbag2_2026_10_25-02_59_00").mkdir()
+    names = {part: f"{part}_rosbag2_2026_10_25-02_{59 - part}_00.mcap" for part in range(first, 12)}
+    for part, name in names.items():
+        write(tmp_path / f"p{part}", indices=[part]).rename(bag / name)
+    assert find_clips(bag) == [bag]
+    assert read(bag) == (list(names), None)
+    (bag / names[9]).unlink()
+    indices, error = read(bag)
+    assert indices == [part for part in names if part != 9]
+    assert "9_rosbag2_*.mcap is missing" in error
+    write(tmp_path / "other", indices=[0]).rename(bag / "10_rosbag2_2026_10_26-09_00_00.mcap")
+    assert len(find_clips(bag)) == len(names)
 
 
 def test_a_humble_bag_has_no_type_definitions_and_may_leave_its_last_messages_in_the_log(tmp_path):
