@@ -11,6 +11,7 @@ from glyomo_core.cli.outputs import check_spares, with_folders
 from glyomo_core.cli.playback import with_progress
 from glyomo_core.cli.terminal import at_least
 from glyomo_core.errors import OutputError
+from glyomo_core.io.files import claiming
 from glyomo_core.io.footage import open_footage
 
 
@@ -34,7 +35,7 @@ def run(options: argparse.Namespace) -> int:
         raise OutputError(f"{options.out}: a sqlite3 bag needs a path without #, ? and %")
     frames = with_progress(open_footage(options.input, options.fps), 1, options.out.name)
     first = next(frames)
-    with camera_bag(options.out, options.topic, options.storage, options.codec) as write:
+    with claiming(options.out), camera_bag(options.out, options.topic, options.storage, options.codec) as write:
         for frame in itertools.chain([first], frames):
             write(frame)
     print(f"Wrote {frame.index + 1} frames to {options.out}")

@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import argparse
 import json
+import logging
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from glyomo_core.cli.inputs import add_inputs, clips_in
 from glyomo_core.cli.labelling import add_labels, with_labels
-from glyomo_core.cli.outputs import check_source
+from glyomo_core.cli.outputs import check_source, reason_to_keep
 from glyomo_core.cli.settings import add_settings, config_from
 from glyomo_core.cli.terminal import Failures, at_least
 from glyomo_core.evaluation.matching import REPORTED
-from glyomo_core.io.files import check_replaceable, writing
+from glyomo_core.io.files import blaming_output, check_replaceable, claiming, set_aside, writing
+from glyomo_core.io.provenance import Provenance
 
 _CRITERIA = {str(criterion): criterion for criterion in REPORTED}
 _CANDIDATE_SCORE = 0.05  # low, so that the curves run to their end
+_log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,15 +46,43 @@ def run(options: argparse.Namespace) -> int:
     failures, criterion = Failures(), _CRITERIA[options.match]
     clips = with_labels(clips_in(options.inputs, failures.add), options, failures.add)
     jobs = [Job(each, criterion, config, options.out, options.results, options.every) for each in clips]
-    for job in jobs if config else ():
-        check_source(job.table, job.clip.path)
-    for path in filter(Path.exists, (metrics, report) if jobs else ()):  # their tables are about to be replaced
-        path.unlink()
-    scored = list(score_clips(jobs, options.jobs, failures.add))
-    if scored:
-        outcome = Outcome(scored, criterion, config, failures.lines)
-        for path, text in ((metrics, json.dumps(outcome.metrics, indent=1)), (report, render_report(outcome))):
-            with writing(path) as partial:
-                partial.write_text(text + "\n", encoding="utf-8", errors="replace")
-        print(f"{outcome}\n\nSee where it fails: {report}")
+    if not jobs:
+        return failures.status
+    with claiming(metrics):
+        for job in jobs if config else ():
+            check_source(job.table, job.clip.path)
+        if not config:
+            _warn_of_strangers({job.table: job.clip.path for job in jobs})
+        displaces = bool(config) and any(reason_to_keep(job.table, job.clip.path) for job in jobs)
+        if scored := list(score_clips(jobs, options.jobs, failures.add)):
+            outcome = Outcome(scored, criterion, config, failures.lines)
+            keep = metrics.exists() and (displaces or not _supersedes(outcome.metrics, metrics))
+            with writing(metrics) as new_metrics, writing(report) as new_report:
+                with blaming_output(metrics):
+                    new_metrics.write_text(json.dumps(outcome.metrics, indent=1) + "\n", encoding="utf-8")
+                new_report.write_text(render_report(outcome) + "\n", encoding="utf-8", errors="backslashreplace")
+                if keep:
+                    aside = set_aside((metrics, report), options.out, "report")
+                    _log.warning("the last report scored what this one does not, so it is now in %s", aside)
+            print(f"{outcome}\n\nSee where it fails: {report}")
     return failures.status
+
+
+def _supersedes(new: Mapping[str, Any], stored: Path) -> bool:
+    """Whether the new figures cover each clip of the stored ones as fully."""
+    try:
+        clips = json.loads(stored.read_bytes())["clips"]
+        return all(
+            new["clips"][name]["complete"] >= old["complete"]
+            and bool(new["clips"][name]["labels"]) >= bool(old["labels"])
+            for name, old in clips.items()
+        )
+    except (ValueError, KeyError):
+        return False
+
+
+def _warn_of_strangers(footage_of: Mapping[Path, Path]) -> None:
+    """No error, since the footage may be a converted copy."""
+    for table, footage in footage_of.items():
+        if (made := Provenance.read(table)) and made.source and made.is_intact(table) and not made.is_from(footage):
+            _log.warning("%s was made from %s, and %s is not that footage", table, made.source, footage)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from glyomo_core import __version__
+from glyomo_core.cli.streams import guarded_streams
 from glyomo_core.cli.terminal import BAD_INPUT, complain
 from glyomo_core.errors import GlyomoError
 from glyomo_core.io.address import is_url
@@ -66,13 +67,25 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    with guarded_streams() as out:
+        status = _run(sys.argv[1:] if arguments is None else arguments)
+        out.flush()
+        if out.failure:
+            complain(f"standard output cannot be written: {out.failure.strerror}")
+        return status or (BAD_INPUT if out.failure else 0)
+
+
+def _run(arguments: Sequence[str]) -> int:
     try:
-        options = _parse(sys.argv[1:] if arguments is None else arguments)
+        options = _parse(arguments)
         # A script that reads the errors gets only what went wrong.
         with _telling(logging.INFO if options.verbose or sys.stderr.isatty() else logging.WARNING):
             return int(options.run(options))
     except GlyomoError as error:
         complain(error)
+        return BAD_INPUT
+    except OSError as error:  # what the system refuses is no fault of the program
+        complain(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error)
         return BAD_INPUT
     except KeyboardInterrupt:
         complain("interrupted")

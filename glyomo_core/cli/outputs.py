@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
+import logging
 import os
-import sys
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from glyomo_core.errors import OutputError
-from glyomo_core.io.files import check_replaceable, partial_path
+from glyomo_core.io.files import blaming_output, check_replaceable, claiming, partial_path, private_path, set_aside
 from glyomo_core.io.paths import ANNOTATED_SUFFIX, RESULTS_BAG_SUFFIX, SIGHTINGS_SUFFIX
+from glyomo_core.io.provenance import Provenance
 from glyomo_core.io.recording import is_recording
 from glyomo_core.io.table import is_results_table
 from glyomo_core.sightings.journal import is_journal
 from glyomo_core.sightings.watch import Debounce
 
-_SOURCE = "user.glyomo.source"  # an extended attribute, since a CSV has no place for it
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Outputs:
     bag: Path | None
     sightings: tuple[Path, Debounce] | None = None
     source: Path | None = None
-    """The input, if the table is to remember it."""
+    """The input, if it is a file or a folder."""
 
     @classmethod
     def named(
@@ -45,15 +46,13 @@ class Outputs:
             folder / f"{name}{ANNOTATED_SUFFIX}" if video else None,
             folder / f"{name}{RESULTS_BAG_SUFFIX}" if bag else None,
             (folder / f"{name}{SIGHTINGS_SUFFIX}.jsonl", debounce) if debounce else None,
-            source and source.resolve(),
+            source,
         )
         check_replaceable(outputs.table, is_results_table)
         if outputs.video:
             check_replaceable(outputs.video, is_recording)
         if outputs.bag:
-            from glyomo_core.io.bags.writing import is_results_bag  # slow to import
-
-            check_replaceable(outputs.bag, is_results_bag)
+            check_replaceable(outputs.bag, _is_results_bag)
         if outputs.sightings:
             check_replaceable(outputs.sightings[0], is_journal)
         check_source(outputs.table, source)
@@ -64,26 +63,57 @@ class Outputs:
         sightings = (self.sightings[0], self.sightings[0].with_suffix("")) if self.sightings else ()
         return [path for path in (self.table, self.video, self.bag, *sightings) if path]
 
-    def sign(self) -> None:
-        """Once the table is begun. Some file systems keep no attributes."""
-        if self.source and sys.platform == "linux":
-            with suppress(OSError):
-                os.setxattr(partial_path(self.table), _SOURCE, bytes(self.source))
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Write the files within this. Earlier results that a new run would not give again are first set aside."""
+        with claiming(self.table):
+            provenance = Provenance.of(self.source)
+            with blaming_output(self.table):
+                check_source(self.table, self.source)
+                if reason := reason_to_keep(self.table, self.source):
+                    aside = set_aside(self._earlier(), self.table.parent, self.table.stem)
+                    _log.warning("%s %s, so the earlier results are now in %s", self.table, reason, aside)
+                provenance.write(self.table)
+            yield
+            with blaming_output(self.table):
+                provenance.write(self.table)
+
+    def _earlier(self) -> list[Path]:
+        """All that belongs with the table, whichever files this run makes."""
+        kinds = {
+            ".csv": is_results_table,
+            ANNOTATED_SUFFIX: is_recording,
+            RESULTS_BAG_SUFFIX: _is_results_bag,
+            f"{SIGHTINGS_SUFFIX}.jsonl": is_journal,
+            SIGHTINGS_SUFFIX: Path.is_dir,
+        }
+        paths = {self.table.with_name(self.table.stem + suffix): is_ours for suffix, is_ours in kinds.items()}
+        finished = [path for path, is_ours in paths.items() if path.exists() and is_ours(path)]
+        return [*finished, *map(partial_path, paths), private_path(self.table, ".json")]
+
+
+def _is_results_bag(path: Path) -> bool:
+    from glyomo_core.io.bags.writing import is_results_bag  # slow to import
+
+    return is_results_bag(path)
+
+
+def reason_to_keep(table: Path, source: Path | None) -> str:
+    """Why a run on that footage must not replace the table, if it must not."""
+    if not (table.exists() or partial_path(table).exists()):
+        return ""
+    if not (earlier := Provenance.read(table)):
+        return "was not known to be of this footage"
+    if not earlier.is_from(source):
+        return "was of other footage"
+    return "" if earlier.is_intact(table) else "had been edited"
 
 
 def check_source(table: Path, source: Path | None) -> None:
-    """Two inputs of one name may come in separate runs."""
-    for path in (table, partial_path(table)):
-        if (other := _source_of(path)) not in (None, source and source.resolve()):
-            raise OutputError(f"{path} holds the results of {other}; choose another --out")
-
-
-def _source_of(table: Path) -> Path | None:
-    """None too if it is no longer there, since it may have been moved."""
-    if sys.platform == "linux":
-        with suppress(OSError):
-            return Path(os.fsdecode(os.getxattr(table, _SOURCE))).resolve(strict=True)
-    return None
+    """Two inputs of one name that both exist would push each other's results aside, run after run."""
+    earlier = Provenance.read(table) if table.exists() or partial_path(table).exists() else None
+    if earlier and earlier.source and not earlier.is_from(source) and earlier.is_from(Path(earlier.source)):
+        raise OutputError(f"{table} holds the results of {earlier.source}; choose another --out")
 
 
 def with_folders(inputs: Collection[Path]) -> set[Path]:

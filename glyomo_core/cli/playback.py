@@ -45,8 +45,8 @@ def play(detector: Detector, footage: Footage, outputs: Outputs, every: int = 1,
     if frame is None:  # no file is begun for footage that has no frame
         return
     with ExitStack() as stack:
+        stack.enter_context(outputs.claimed())
         write_rows = stack.enter_context(results_table(outputs.table))
-        outputs.sign()
         write_picture = outputs.video and stack.enter_context(recording(outputs.video, footage.fps / every))
         write_messages = write_sightings = None
         if outputs.sightings:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import shlex
+from contextlib import ExitStack
 from dataclasses import fields
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from glyomo_core.cli.inputs import add_footage
 from glyomo_core.cli.labelling import add_labels
 from glyomo_core.cli.terminal import at_least, need_training_extra
 from glyomo_core.errors import ConfigError, OutputError
+from glyomo_core.io.files import claiming
 from glyomo_core.training.design import NETWORKS, Design
 from glyomo_core.training.recipe import Recipe, RunFiles
 
@@ -56,17 +58,19 @@ def run(options: argparse.Namespace) -> int:
     from glyomo_core.training.team import joined_team
     from glyomo_core.training.trainer import train
 
-    with joined_team() as team:
-        data = gather(options)
+    with ExitStack() as stack:
+        with joined_team() as team:
+            data = gather(options)
+            if team.leads:
+                stack.enter_context(claiming(files.weights))
+                print(data, flush=True)
+            train(recipe, data.sources, files, team)
         if team.leads:
-            print(data, flush=True)
-        train(recipe, data.sources, files, team)
-    if team.leads:
-        export(files.weights, files.model)
-        print(f"Wrote {files.model}, {files.weights} and {files.picture}", flush=True)
-        if data.held_out:
-            print(validate(data.held_out, recipe, files))
-        files.checkpoint.unlink()
+            export(files.weights, files.model)
+            print(f"Wrote {files.model}, {files.weights} and {files.picture}", flush=True)
+            if data.held_out:
+                print(validate(data.held_out, recipe, files))
+            files.checkpoint.unlink()
     return 0
 
 

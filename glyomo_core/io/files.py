@@ -1,14 +1,19 @@
-"""Reading a file of a bounded size, and writing one so that it is whole or absent."""
+"""Reading a file of a bounded size, and writing one so that it is whole or absent, and has one writer."""
 
 from __future__ import annotations
 
+import itertools
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from io import FileIO
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from glyomo_core.errors import InputError, OutputError
+
+EARLIER_SUFFIX = ".earlier"
 
 
 def read_bytes(path: Path, most_mb: int) -> bytes:
@@ -24,12 +29,44 @@ def partial_path(path: Path) -> Path:
     return path.with_name(path.name + ".partial")
 
 
+def private_path(path: Path, suffix: str) -> Path:
+    """Where glyomo keeps its own notes on an output."""
+    return path.parent / ".glyomo" / (path.name.removesuffix(".csv") + suffix)
+
+
 @contextmanager
 def blaming_output(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
         raise OutputError(f"{path}: cannot be written: {error.strerror}") from error
+
+
+@contextmanager
+def claiming(path: Path) -> Iterator[None]:
+    """Refuses if another run is making that output. The claim ends with its process, however that ends."""
+    lock = FileLock(private_path(path, ".lock"), timeout=0, thread_local=False)
+    with blaming_output(path):
+        try:
+            private_path(path, "").parent.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+        except Timeout as error:
+            raise OutputError(f"{path} is being written by another run; wait, or choose another --out") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def set_aside(paths: Iterable[Path], folder: Path, name: str) -> Path:
+    """Moves those that exist into the first free folder NAME.1.earlier, NAME.2.earlier..., and returns it."""
+    with blaming_output(folder):
+        names = (folder / f"{name}.{number}{EARLIER_SUFFIX}" for number in itertools.count(1))
+        aside = next(itertools.filterfalse(os.path.lexists, names))
+        for path in filter(os.path.lexists, paths):
+            (moved := aside / path.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
+            path.rename(moved)
+    return aside
 
 
 @contextmanager

@@ -8,12 +8,13 @@ from decimal import Decimal
 from pathlib import Path
 
 from glyomo_core.errors import InputError
+from glyomo_core.io.files import EARLIER_SUFFIX
 
 ANNOTATED_SUFFIX = ".annotated.mp4"
 RESULTS_BAG_SUFFIX = ".detections"
 SIGHTINGS_SUFFIX = ".sightings"
 
-_OWN_FOLDERS = (RESULTS_BAG_SUFFIX, SIGHTINGS_SUFFIX, ".partial")
+_OWN_FOLDERS = (RESULTS_BAG_SUFFIX, SIGHTINGS_SUFFIX, EARLIER_SUFFIX, ".partial")
 _IMAGES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
 _VIDEOS = (
     ".avi",
