@@ -38,10 +38,9 @@ class Model:
 
     def __init__(self, path: Path, config: Config) -> None:
         model = read_model(path)
-        self.backend_name, self.layout, self._lanes = with_backend(
+        self.backend_name, self.layout, self._lanes, self.namer = with_backend(
             config.backend, lambda kind: (kind.name, *_load(model, kind, config))
         )
-        self.namer = Namer.of(model, self.layout)
         self._helpers = ThreadPoolExecutor(len(self._lanes), "glyomo")
 
     def find(self, scenery: Scenery, windows: Sequence[Window], least_score: float) -> Found:
@@ -70,7 +69,7 @@ class Model:
         )
 
 
-def _load(model: ModelFile, kind: type[Backend], config: Config) -> tuple[Layout, list[_Lane]]:
+def _load(model: ModelFile, kind: type[Backend], config: Config) -> tuple[Layout, list[_Lane], Namer | None]:
     threads, one_window = config.threads or min(_MOST_THREADS, cv2.getNumberOfCPUs()), config.search == "switching"
     # On a GPU, lanes would only queue for it, each with its own copy of the engines.
     lanes, each = (1, threads) if one_window or kind.on_gpu else (threads, 1)
@@ -83,7 +82,8 @@ def _load(model: ModelFile, kind: type[Backend], config: Config) -> tuple[Layout
         scout = read_model(model.path, graph) if graph and config.scout_score else None
         tile = layout.blank(layout.optics.shapes[-1])[:1]
         sweepers = [Scouted(own, kind(scout, 1), config.scout_score, tile) if scout else None for own in backends]
-        return layout, [_Lane(*pair, layout, batches) for pair in zip(backends, sweepers, strict=True)]
+        ready = [_Lane(*pair, layout, batches) for pair in zip(backends, sweepers, strict=True)]
+        return layout, ready, Namer.of(model, layout, kind)
     except GlyomoError:
         raise
     except ValueError as error:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from glyomo_core.appearance.backends import REFERENCE, Backend, open_backend
+from glyomo_core.appearance.backends import Backend, BackendError, read_model
 from glyomo_core.appearance.backends.base import ModelFile
 from glyomo_core.appearance.card import NAMER_KEY, embedded_graph
 from glyomo_core.appearance.layout import Layout
@@ -16,19 +16,21 @@ from glyomo_core.geometry import Image
 
 
 class Namer:
-    """It always runs on the CPU, where it takes less time than a call to a GPU does."""
+    """It takes one target at a time, as a backend may compile anew for each size of batch."""
 
     def __init__(self, backend: Backend, lags_s: tuple[float, ...]) -> None:
         self._backend, self.lags_s = backend, lags_s
 
     @classmethod
-    def of(cls, model: ModelFile, layout: Layout) -> Namer | None:
+    def of(cls, model: ModelFile, layout: Layout, kind: type[Backend]) -> Namer | None:
         """That of a model, if it has one."""
         try:
             if not (graph := embedded_graph(model.metadata, NAMER_KEY)):
                 return None
-            namer = cls(open_backend(model.path, REFERENCE, graph=graph), layout.lags_s)
+            namer = cls(kind(read_model(model.path, graph), 1), layout.lags_s)
             shape = namer.name([np.zeros((len(layout.lags_s), PORTRAIT_PX, PORTRAIT_PX), np.uint8)]).shape
+        except BackendError:
+            raise
         except Exception:  # whatever the runtime raises
             shape = ()
         if shape != (1, len(layout.classes)):
@@ -37,6 +39,6 @@ class Namer:
 
     def name(self, portraits: Sequence[Image]) -> Image:
         """The class shares, for each stack of one target's portraits."""
-        logits = self._backend.run(np.stack(portraits))
+        logits = np.stack([self._backend.run(np.stack([each]))[0].copy() for each in portraits])
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))

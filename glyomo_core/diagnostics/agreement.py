@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from glyomo_core.appearance.backends import REFERENCE, backend_class
+from glyomo_core.appearance.backends import backend_class, reference_backend
 from glyomo_core.detector import Detector
 from glyomo_core.io.frame import Frame
 
@@ -38,7 +38,7 @@ class Agreement:
 
 def reference_for(detector: Detector) -> Detector:
     """One that looks at the same pixels, on the reference backend. A GPU has no scout."""
-    config = detector.config.replace(backend=REFERENCE)
+    config = detector.config.replace(backend=reference_backend())
     return Detector(config.replace(scout_score=0) if backend_class(detector.backend_name).on_gpu else config)
 
 

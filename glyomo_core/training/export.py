@@ -12,8 +12,11 @@ import torch
 from torch import nn
 
 from glyomo_core.appearance.backends import open_backend, reference_backend
+from glyomo_core.appearance.backends.references import add_references
 from glyomo_core.appearance.card import NAMER_KEY, SCOUT_KEY, embedded
+from glyomo_core.appearance.cells import CellLayout
 from glyomo_core.errors import ModelError
+from glyomo_core.evidence import VIEW_SHAPES, WINDOW_SHAPES
 from glyomo_core.frames import PORTRAIT_PX
 from glyomo_core.io.files import writing
 from glyomo_core.training.network import Network
@@ -32,8 +35,11 @@ def export(weights: Path, path: Path) -> None:
     if isinstance(network, Network) and network.scout and network.namer:
         scout = _graph(network.scout, (frames, 128, 192), ("frames", "logits"), places, weights)
         namer = _graph(network.namer, (frames, PORTRAIT_PX, PORTRAIT_PX), ("portraits", "logits"), {}, weights)
+        add_references(namer, [(frames, PORTRAIT_PX, PORTRAIT_PX)])
         metadata |= embedded(SCOUT_KEY, scout.SerializeToString()) | embedded(NAMER_KEY, namer.SerializeToString())
     onnx.helper.set_model_props(model, metadata)
+    shapes = WINDOW_SHAPES if len(card.strides) == 1 else VIEW_SHAPES
+    add_references(model, [(frames, h, w) for w, h in CellLayout(card, shapes).optics.shapes])
     with writing(path) as partial:
         partial.write_bytes(model.SerializeToString())
 

@@ -11,18 +11,16 @@ from typing import TypeVar
 
 from glyomo_core.appearance.backends.base import Backend as Backend
 from glyomo_core.appearance.backends.base import BackendError as BackendError
-from glyomo_core.appearance.backends.base import ModelFile, one_line
+from glyomo_core.appearance.backends.base import one_line
+from glyomo_core.appearance.backends.base import read_model as read_model
 
 T = TypeVar("T")
-
-REFERENCE = "onnxruntime"
-"""Always installed, and what the others must agree with."""
 
 # Fastest first, each under the name of its library. A race at start-up would make results depend on the load.
 _CLASSES = {
     "tensorrt": "tensor_rt.backend:TensorRt",
     "openvino": "open_vino:OpenVino",
-    REFERENCE: "onnx_runtime:OnnxRuntime",
+    "onnxruntime": "onnx_runtime:OnnxRuntime",
 }
 BACKENDS = tuple(_CLASSES)
 
@@ -35,24 +33,19 @@ def open_backend(path: Path, name: str = "auto", threads: int = 1, graph: bytes 
     return with_backend(name, lambda kind: kind(model, threads))
 
 
-def read_model(path: Path, graph: bytes | None = None) -> ModelFile:
-    from glyomo_core.appearance.backends.onnx_runtime import describe
-
-    return describe(path, graph)
-
-
 def with_backend(name: str, load: Callable[[type[Backend]], T]) -> T:
     """`load` on the named backend, or for auto on the fastest with which it raises no `BackendError`."""
     if name != "auto":
         return load(backend_class(name))
-    for each in filter(is_installed, BACKENDS[:-1]):
+    *faster, last = [each for each in BACKENDS if is_installed(each)] or [reference_backend()]
+    for each in faster:
         try:
             loaded = load(backend_class(each))
             break
         except BackendError as error:
             _log.warning("backend auto passes over %s: %s", each, error)
     else:
-        each, loaded = REFERENCE, load(backend_class(REFERENCE))
+        each, loaded = last, load(backend_class(last))
     _log.info("backend auto takes %s", each)
     return loaded
 
@@ -84,5 +77,7 @@ def backend_class(name: str) -> type[Backend]:
 
 
 def _cure(name: str) -> str:
+    if name == "onnxruntime":
+        return "on Python 3.14 or older, run: pip install onnxruntime"
     jetson = " (on a Jetson, in a venv made with --system-site-packages)" if name == "tensorrt" else ""
     return f"in glyomo's folder, run: pip install '.[{name}]'{jetson}"

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from glyomo_core.errors import GlyomoError
+from glyomo_core.errors import GlyomoError, ModelError
 from glyomo_core.geometry import Image
 
 _LONGEST_CAUSE = 300
@@ -37,6 +37,30 @@ class ModelFile:
             or any(own not in (None, side) for own, side in zip(self.input_shape, frames.shape, strict=True))
         ):
             raise ValueError(f"the model takes {self.input_dtype} {self.input_shape}")
+
+
+def read_model(path: Path, graph: bytes | None = None) -> ModelFile:
+    """For all backends, so that a bad file is refused in the same words. With `graph`, `path` only names it."""
+    import onnx
+
+    try:
+        graph = path.read_bytes() if graph is None else graph
+    except OSError as error:
+        raise ModelError(f"{path}: {error.strerror}") from error
+    try:
+        model = onnx.load_from_string(graph)
+    except Exception:  # protobuf's error
+        model = onnx.ModelProto()
+    if not (model.graph.output and model.opset_import):
+        raise ModelError(f"{path}: not an ONNX model, or cut short")
+    weights = {each.name for each in model.graph.initializer}  # old exporters list them among the inputs
+    if len(inputs := [each for each in model.graph.input if each.name not in weights]) != 1:
+        raise ModelError(f"{path}: the model has {len(inputs)} inputs; glyomo gives it one")
+    tensor = inputs[0].type.tensor_type
+    floats: dict[int, str] = {onnx.TensorProto.FLOAT: "float32", onnx.TensorProto.FLOAT16: "float16"}
+    shape = tuple(side.dim_value if side.dim_value > 0 else None for side in tensor.shape.dim)
+    metadata = {each.key: each.value for each in model.metadata_props}
+    return ModelFile(path, graph, metadata, shape, np.dtype(floats.get(tensor.elem_type, "uint8")))
 
 
 class Backend(ABC):

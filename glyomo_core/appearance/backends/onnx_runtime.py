@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 
 import numpy as np
 
-from glyomo_core.appearance.backends.base import Backend, ModelFile
-from glyomo_core.errors import ModelError
+from glyomo_core.appearance.backends.base import Backend, BackendError, ModelFile, one_line
 from glyomo_core.geometry import Image
 
 # The library reads this as it loads, and otherwise reports its use to Microsoft.
@@ -18,33 +16,15 @@ import onnxruntime
 
 onnxruntime.disable_telemetry_events()
 
-_DTYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
 
-
-def describe(path: Path, graph: bytes | None) -> ModelFile:
-    """For all backends, so that a bad file is refused in the same words. A board may lack the onnx package."""
-    try:
-        graph = path.read_bytes() if graph is None else graph
-    except OSError as error:
-        raise ModelError(f"{path}: {error.strerror}") from error
-    session = _session(path, graph, 1, optimised=False)
-    if len(inputs := session.get_inputs()) != 1:
-        raise ModelError(f"{path}: the model has {len(inputs)} inputs; glyomo gives it one")
-    shape = tuple(side if isinstance(side, int) else None for side in inputs[0].shape)
-    dtype = np.dtype(_DTYPES.get(inputs[0].type, np.uint8))
-    return ModelFile(path, graph, dict(session.get_modelmeta().custom_metadata_map), shape, dtype)
-
-
-def _session(path: Path, graph: bytes, threads: int, optimised: bool = True) -> onnxruntime.InferenceSession:
+def _session(model: ModelFile, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 4  # errors reach us as exceptions
-    if not optimised:
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     try:
-        return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(model.graph, options, ["CPUExecutionProvider"])
     except Exception as error:  # its errors share no narrower base
-        raise ModelError(f"{path}: not an ONNX model, or cut short") from error
+        raise BackendError(f"{model.path}: ONNX Runtime cannot load it: {one_line(error)}") from error
 
 
 class OnnxRuntime(Backend):
@@ -52,7 +32,7 @@ class OnnxRuntime(Backend):
 
     def __init__(self, model: ModelFile, threads: int) -> None:
         super().__init__(model, threads)
-        self._session = _session(model.path, model.graph, threads)
+        self._session = _session(model, threads)
         self._binding = self._session.io_binding()
         self._names = self._session.get_inputs()[0].name, self._session.get_outputs()[0].name
         self._outputs: dict[tuple[int, ...], Image] = {}

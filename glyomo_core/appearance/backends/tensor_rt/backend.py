@@ -1,4 +1,4 @@
-"""Runs the engines."""
+"""Runs the engines, each only after it has given the model's reference output."""
 
 from __future__ import annotations
 
@@ -9,10 +9,11 @@ import numpy as np
 import tensorrt as trt
 
 from glyomo_core.appearance.backends.base import Backend, BackendError, ModelFile
+from glyomo_core.appearance.backends.references import check, stored_reference
 from glyomo_core.appearance.backends.tensor_rt.builder import DEFAULT_EFFORT, precision, sides
-from glyomo_core.appearance.backends.tensor_rt.cache import Platform, cached_engine
+from glyomo_core.appearance.backends.tensor_rt.cache import Platform, cached_engine, cached_reference
 from glyomo_core.appearance.backends.tensor_rt.gpu import Buffer, Stream, find_gpu
-from glyomo_core.appearance.backends.tensor_rt.process import build_apart
+from glyomo_core.appearance.backends.tensor_rt.process import build_apart, reference_apart
 from glyomo_core.geometry import Image
 
 _log = logging.getLogger(__name__)
@@ -41,9 +42,14 @@ class TensorRt(Backend):
     def run(self, frames: Image) -> Image:
         if (shape := frames.shape) not in self._runners:
             self._model.check(frames)
+            reference = stored_reference(self._model, shape[1:]) or cached_reference(
+                self._model, shape, partial(reference_apart, self._model, shape)
+            )
             build = partial(build_apart, self._model, shape, DEFAULT_EFFORT)
             engine = cached_engine(self._model, shape, self._platform, build, self._load)
-            self._runners[shape] = _Runner(engine, shape, self._stream)
+            runner = _Runner(engine, shape, self._stream)
+            check(self._model, shape, reference, runner.run)
+            self._runners[shape] = runner
         return self._runners[shape].run(frames)
 
     def _load(self, plan: bytes) -> trt.ICudaEngine | None:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import importlib.util
 import sys
 from pathlib import Path
 
 import tensorrt as trt
 
 from glyomo_core.appearance.backends.base import BackendError
+from glyomo_core.appearance.backends.tensor_rt.half import halved
 
 FP16_IN_GRAPH, FP16_BY_FLAG = "FP16 in the graph", "FP16 by builder flag"
 DEFAULT_EFFORT = 3
@@ -21,11 +21,7 @@ def precision() -> str:
     """How this TensorRT is made to use FP16. The graph is preferred, as there we choose which layers stay FP32."""
     if not hasattr(trt.IBuilderConfig, "builder_optimization_level"):
         raise BackendError(f"TensorRT {trt.__version__} is too old; glyomo needs 8.6, which JetPack 6 has, or newer")
-    if "STRONGLY_TYPED" in trt.NetworkDefinitionCreationFlag.__members__ and importlib.util.find_spec("onnx"):
-        return FP16_IN_GRAPH
-    if "FP16" in trt.BuilderFlag.__members__:
-        return FP16_BY_FLAG
-    raise BackendError(f"TensorRT {trt.__version__} needs the package onnx for FP16; run: pip install onnx")
+    return FP16_IN_GRAPH if "STRONGLY_TYPED" in trt.NetworkDefinitionCreationFlag.__members__ else FP16_BY_FLAG
 
 
 def sides(dims: trt.Dims) -> tuple[int, ...]:
@@ -40,8 +36,6 @@ def build(graph: bytes, shape: tuple[int, ...], effort: int) -> bytes:
     config.set_memory_pool_limit(trt.MemoryPoolType.WORKSPACE, _WORKSPACE_BYTES)
     config.clear_flag(trt.BuilderFlag.TF32)  # or what we keep in FP32 may be rounded to the 10 bits of FP16
     if precision() == FP16_IN_GRAPH:
-        from glyomo_core.appearance.backends.tensor_rt.half import halved
-
         graph, kind = halved(graph), "STRONGLY_TYPED"
     else:
         config.set_flag(trt.BuilderFlag.__members__["FP16"])

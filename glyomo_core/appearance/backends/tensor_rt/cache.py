@@ -45,8 +45,7 @@ def cached_engine(
 ) -> T:
     """Builds unless a file is there, is whole and loads. `load` gives None for an engine that it refuses."""
     sides = "x".join(map(str, shape))
-    key = hashlib.sha256(repr((_RECIPE, astuple(platform))).encode() + model.graph).hexdigest()
-    path = cache_folder() / f"{key[:24]}-{sides}.engine"
+    path = _path(model, shape, astuple(platform), "engine")
     if (plan := _read(path)) and (engine := load(plan)) is not None:
         return engine
     with building(f"a TensorRT engine of {model.path.name} for {sides}"), _turn():
@@ -58,6 +57,19 @@ def cached_engine(
             raise BackendError(f"{model.path}: TensorRT cannot load the engine that it has just built")
         _write(path, plan)
         return engine
+
+
+def cached_reference(model: ModelFile, shape: tuple[int, ...], compute: Callable[[], bytes]) -> bytes:
+    path = _path(model, shape, (), "reference")
+    if not (reference := _read(path)):
+        reference = compute()
+        _write(path, reference)
+    return reference
+
+
+def _path(model: ModelFile, shape: tuple[int, ...], platform: tuple[str, ...], suffix: str) -> Path:
+    key = hashlib.sha256(repr((_RECIPE, platform)).encode() + model.graph).hexdigest()
+    return cache_folder() / f"{key[:24]}-{'x'.join(map(str, shape))}.{suffix}"
 
 
 def _read(path: Path) -> bytes | None:
@@ -73,6 +85,7 @@ def _read(path: Path) -> bytes | None:
 def _write(path: Path, plan: bytes) -> None:
     partial = path.with_suffix(f".{os.getpid()}.partial")
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         partial.write_bytes(plan + hashlib.sha256(plan).digest())
         partial.replace(path)
     except OSError as error:

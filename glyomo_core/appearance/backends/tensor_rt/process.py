@@ -1,7 +1,8 @@
-"""Builds an engine in a process of its own.
+"""Builds an engine, or computes a reference output, in a process of its own.
 
 The builder cannot be interrupted, and keeps hundreds of megabytes until its process ends. This way Ctrl-C
-works, a node can shut down during a build, and the memory comes back.
+works, a node can shut down during a build, and the memory comes back. ONNX Runtime, which may compute
+the reference, can abort its process on a Jetson.
 """
 
 from __future__ import annotations
@@ -17,21 +18,30 @@ from glyomo_core.appearance.backends.base import BackendError, ModelFile, one_li
 
 
 def build_apart(model: ModelFile, shape: tuple[int, ...], effort: int) -> bytes:
+    return _made_by(f"{__package__}.builder", model, "TensorRT cannot build it", effort, *shape)
+
+
+def reference_apart(model: ModelFile, shape: tuple[int, ...]) -> bytes:
+    failure = "it has no reference output to check an engine against (export it again, or install OpenVINO)"
+    return _made_by("glyomo_core.appearance.backends.references", model, failure, *shape)
+
+
+def _made_by(module: str, model: ModelFile, failure: str, *arguments: int) -> bytes:
     try:
         with tempfile.TemporaryDirectory(prefix="glyomo") as folder:
-            graph, plan = Path(folder, "model.onnx"), Path(folder, "model.engine")
+            graph, product = Path(folder, "model.onnx"), Path(folder, "product")
             graph.write_bytes(model.graph)
-            status, said = _run(folder, graph, plan, effort, *shape)
+            status, said = _run(folder, module, graph, product, *arguments)
             if status == 0:
-                return plan.read_bytes()
-            cause = one_line(said) if status > 0 else f"signal {-status} ended the builder; is memory short?"
+                return product.read_bytes()
+            cause = one_line(said) if status > 0 else f"signal {-status} ended the process; is memory short?"
     except OSError as error:
         cause = str(error)
-    raise BackendError(f"{model.path}: TensorRT cannot build it: {cause}")
+    raise BackendError(f"{model.path}: {failure}: {cause}")
 
 
 def _run(folder: str, *arguments: object) -> tuple[int, str]:
-    command = [sys.executable, "-m", f"{__package__}.builder", *map(str, arguments)]
+    command = [sys.executable, "-m", *map(str, arguments)]
     # It must import what this process does, and nothing from the working folder that this one would not.
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
     with subprocess.Popen(

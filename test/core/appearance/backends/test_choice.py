@@ -56,15 +56,25 @@ def test_a_model_that_one_backend_cannot_compile_goes_to_the_next(small_graph, c
         open_backend(Path("m.onnx"), "openvino", graph=graph)
 
 
-def test_runtimes_load_late_and_without_their_telemetry():
+@pytest.mark.parametrize("name", ["openvino", "onnxruntime"])
+def test_a_runtime_loads_late_alone_and_without_its_telemetry(name):
     program = """
 import os, sys
 os.environ.pop("ORT_DISABLE_TELEMETRY", None)
 from glyomo_core import Config, Detector
 import glyomo_core.cli.main
-assert not {"onnxruntime", "openvino", "tensorrt", "cuda", "onnx"} & set(sys.modules)
-Detector(Config(backend="openvino", threads=1))
-assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+runtimes, name = {"onnxruntime", "openvino", "tensorrt", "cuda"}, sys.argv[1]
+assert not {"onnx", *runtimes} & set(sys.modules)
+Detector(Config(backend=name, threads=1))
+assert runtimes & set(sys.modules) == {name}
+assert name == "openvino" or os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 print([name for name in sys.modules if name.startswith("openvino_telemetry")])
 """
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+    assert subprocess.check_output([sys.executable, "-c", program, name], text=True) == "[]\n"
+
+
+def test_without_onnx_runtime_auto_and_doctor_take_openvino(monkeypatch, glyomo):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    assert Detector().backend_name == "openvino"
+    status, out, _ = glyomo("doctor", "--frames", 1)
+    assert (status, out.splitlines()[-1]) == (0, "Nothing to fix: backend auto takes openvino.")

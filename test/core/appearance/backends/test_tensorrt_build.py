@@ -56,7 +56,7 @@ def test_a_layer_that_it_lacks_is_named_in_one_line(rtx, small_graph):
 
 def test_a_builder_that_is_killed_is_an_error_and_no_more(as_tensorrt, small_graph):
     as_tensorrt("import os\nos.kill(os.getpid(), 9)")
-    with pytest.raises(BackendError, match="signal 9 ended the builder"):
+    with pytest.raises(BackendError, match="signal 9 ended the process"):
         build_apart(read_model(Path("m.onnx"), small_graph("Neg")), (1, 3, 8, 8), LEAST_EFFORT)
 
 

@@ -13,10 +13,14 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+import onnx
 import pytest
 
 from glyomo_core import Config, Detector
-from glyomo_core.appearance.backends import BackendError, open_backend
+from glyomo_core.appearance.backends import BackendError, open_backend, read_model
+from glyomo_core.appearance.backends.onnx_runtime import OnnxRuntime
+from glyomo_core.appearance.backends.references import KEY
+from glyomo_core.appearance.shipped import shipped_file
 from glyomo_core.evidence import WINDOW_SHAPES
 
 PACKAGE = "glyomo_core.appearance.backends.tensor_rt"
@@ -26,6 +30,7 @@ class StandInCuda:
     def __init__(self, real):
         self._real, self.held, self._queue, self._capture = real, {}, [], None
         self.driver, self.launches, self.can_capture = 99000, 0, True
+        self.fault = lambda output: output
 
     def __getattr__(self, name):
         real, own = getattr(self._real, name), getattr(type(self), name.removeprefix("cuda"), None)
@@ -96,7 +101,7 @@ class StandInEngine:
 
     def __init__(self, cuda, plan):
         self._cuda, self._addresses = cuda, {}
-        self._network = open_backend(Path("plan"), "onnxruntime", graph=plan)
+        self._network = OnnxRuntime(read_model(Path("plan"), plan), 1)
         self.get_tensor_name, self.get_tensor_mode = ["out", "in"].__getitem__, str.upper
 
     def create_execution_context(self):
@@ -123,7 +128,7 @@ class StandInEngine:
             np.frombuffer(held[self._addresses[name]], self._like[name].dtype).reshape(self._like[name].shape)
             for name in ("in", "out")
         )
-        self._cuda.enqueue(lambda: np.copyto(sink, network.run(source)))
+        self._cuda.enqueue(lambda: np.copyto(sink, self._cuda.fault(network.run(source))))
         return self._cuda.can_capture or self._cuda._capture is None
 
 
@@ -164,7 +169,8 @@ def test_a_detector_builds_a_few_engines_once_and_frees_all(cuda, scene, can_cap
     own, reference = Detector(Config(threads=2)), Detector(Config(backend="onnxruntime", scout_score=0))
     assert own.backend_name == "tensorrt"
     built = list(cuda.builds)
-    assert len(built) == len(WINDOW_SHAPES)
+    assert len(set(built)) == len(built)
+    assert {(w, h) for _, _, h, w in built} >= set(WINDOW_SHAPES)
     for frame in scene.frames(3):
         found, expected = (each.update(frame.image, frame.stamp).detections for each in (own, reference))
         assert [d.box.centre for d in found] == [pytest.approx(d.box.centre, abs=0.01) for d in expected]
@@ -191,4 +197,34 @@ def test_doctor_counts_the_builds(cuda, glyomo):
     status, out, _ = glyomo("doctor", "--backend", "tensorrt", "--frames", 1)
     assert status == 0
     assert "on Stand-in (compute 8.7, CUDA 99.0)" in out
-    assert f"building {len(WINDOW_SHAPES)} engines" in out
+    assert f"building {len(cuda.builds)} engines" in out
+
+
+def test_a_shipped_model_needs_no_other_runtime(cuda, monkeypatch, glyomo):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    monkeypatch.setattr(f"{PACKAGE}.process._run", lambda *_: pytest.fail("a reference was computed"))
+    assert Detector().backend_name == "tensorrt"
+    assert glyomo("doctor", "--backend", "tensorrt", "--frames", 1)[0] == 0
+
+
+def test_a_wrong_engine_is_refused_whether_new_or_cached(cuda, caplog):
+    cuda.fault = lambda output: output + 0.3
+    with pytest.raises(BackendError, match="does not give the reference output"):
+        Detector(Config(backend="tensorrt"))
+    built = list(cuda.builds)
+    assert Detector().backend_name == "onnxruntime"
+    assert "does not give the reference output" in caplog.text
+    assert cuda.builds == built
+
+
+def test_a_model_without_references_gets_one_from_the_cpu_once(cuda, monkeypatch, tmp_path):
+    model, frames = onnx.load(shipped_file("default")), np.zeros((2, 3, 80, 80), np.uint8)
+    onnx.helper.set_model_props(model, {each.key: each.value for each in model.metadata_props if each.key != KEY})
+    onnx.save(model, path := tmp_path / "old.onnx")
+    assert len(open_backend(path, "tensorrt").run(frames)) == 2
+    monkeypatch.setattr(f"{PACKAGE}.process._run", lambda *_: (-6, ""))
+    cuda.fault = np.negative
+    with pytest.raises(BackendError, match="does not give the reference output"):
+        open_backend(path, "tensorrt").run(frames)
+    with pytest.raises(BackendError, match=r"no reference output.*signal 6"):
+        open_backend(path, "tensorrt").run(frames[..., :64].copy())
