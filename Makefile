@@ -1,4 +1,8 @@
-PYTHON ?= python3
+# The Python of .python-version where it exists, else the default one. The default is asked outside this folder, as
+# pyenv refuses to run any Python here if it lacks that version.
+EXECUTABLE := -c 'import sys; print(sys.executable)'
+DEFAULT_PYTHON := $(shell cd / && python3 $(EXECUTABLE))
+PYTHON ?= $(or $(shell python$$(cat .python-version) $(EXECUTABLE) 2>/dev/null),$(DEFAULT_PYTHON))
 BIN := .venv/bin
 TENSORRT_BINDINGS := $(addprefix .venv/tensorrt-bindings/,8.6.1 10.3.0 11.4.0.106)
 
@@ -23,8 +27,10 @@ test-core: .venv/.dev-installed $(TENSORRT_BINDINGS)
 settings: .venv/.installed
 	page=$$($(BIN)/python scripts/settings_page.py) && printf '%s\n' "$$page" > docs/settings.md
 
-.venv/.installed: pyproject.toml
+$(BIN)/pip:
 	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 

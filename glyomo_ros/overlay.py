@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 
+from cv_bridge import CvBridge
 from sensor_msgs.msg import Image
 
 from glyomo_core import InputError
@@ -15,7 +16,6 @@ from glyomo_core.io.annotation import annotate
 from glyomo_core.io.encodings import decode_image
 from glyomo_ros.conversions import track_from, window_from
 from glyomo_ros.image_input import ImageInput, ImageMessage
-from glyomo_ros.image_output import image_message
 from glyomo_ros.lifecycle import LOG_REPEAT_S, ManagedNode
 from glyomo_ros.msg import DetectorStatus, TrackArray
 from glyomo_ros.process import run
@@ -69,7 +69,8 @@ class OverlayNode(ManagedNode):
         try:
             windows = [window_from(window) for window in picture.status.windows]
             tracks = [track_from(track) for track in picture.tracks.tracks]
-            message = image_message(annotate(decode_image(picture.image), picture.status.mode, windows, tracks))
+            drawn = annotate(decode_image(picture.image), picture.status.mode, windows, tracks)
+            message = CvBridge().cv2_to_imgmsg(drawn, "bgr8")
             message.header = picture.image.header
             self._pictures.publish(message)
         except Exception as error:  # One picture is not worth the thread.

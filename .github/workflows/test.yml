@@ -9,15 +9,18 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - run: sudo apt-get update && sudo apt-get install --yes python3-venv strace
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version-file: .python-version
+      - run: sudo apt-get update && sudo apt-get install --yes strace
       - run: make lint test-core
 
   ros:
     strategy:
       fail-fast: false
       matrix:
-        distro: [humble, jazzy]
+        distro: [humble, jazzy, lyrical]
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     container:
@@ -29,7 +32,7 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: apt-get update && apt-get install --yes python3-venv
       - run: rosdep update --rosdistro "$ROS_DISTRO" && rosdep install --from-paths . --ignore-src --default-yes
       - run: . "/opt/ros/$ROS_DISTRO/setup.bash" && make test-ros

@@ -136,7 +136,7 @@ class Bench:
         for name, value in parameters.items():
             command += ["-p", f"{name}:={value}"]
         # With the checks, filling an image through ROS 1's cv_bridge looks at every byte in Python.
-        unchecked = ["env", "ROS_PYTHON_CHECK_FIELDS=0"] if executable in ("camera", "overlay", "simulator") else []
+        unchecked = ["env", "ROS_PYTHON_CHECK_FIELDS=0"] if executable == "overlay" else []
         return self.run(unchecked + command, exit_status)
 
     def wait(self, condition, nudge=None):

@@ -30,6 +30,12 @@ def pytest_ignore_collect(collection_path):
     return True if not HAS_RCLPY and collection_path.name != "test_install.py" else None
 
 
+def pytest_runtest_setup(item):
+    """Where cv_bridge can be installed, its absence is a failure."""
+    if item.get_closest_marker("cv_bridge") and sys.version_info >= (3, 13):
+        pytest.importorskip("cv_bridge", reason="with the ROS wheels, cv_bridge needs Python 3.12 (set PYTHON)")
+
+
 @pytest.fixture(scope="session")
 def ros(missing, tmp_path_factory):
     """rclpy, started in the environment that the launch files give. The nodes inherit it."""

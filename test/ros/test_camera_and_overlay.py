@@ -4,6 +4,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pytest
 from bench import Feed, header
 from rcl_interfaces.msg import ParameterEvent
 from rcl_interfaces.srv import GetParameters
@@ -61,6 +62,7 @@ def test_a_live_camera_is_waited_for_and_keeps_its_password(bench):
     assert "sesame" not in f"{camera.log} {reports} {refusal} {events}"
 
 
+@pytest.mark.cv_bridge
 def test_nodes_start_together_though_one_is_slow(bench):
     detections = bench.listen(Detection2DArray, "detector/detections")
     camera = bench.start("camera")
@@ -75,6 +77,7 @@ def test_nodes_start_together_though_one_is_slow(bench):
     assert bench.wait(lambda: detections)[0].header.frame_id == "camera"
 
 
+@pytest.mark.cv_bridge
 def test_the_overlay_draws_the_results_and_only_for_a_viewer(bench, drone_frames):
     bench.start("detector")
     bench.start("overlay")

@@ -56,6 +56,7 @@ def test_a_source_starts_the_camera_whose_password_is_left_nowhere_and_a_crash_i
     assert not [file for file in tmp_path.rglob("*") if file.is_file() and b"sesame" in file.read_bytes()]
 
 
+@pytest.mark.cv_bridge
 def test_demo_launch(bench, launch):
     detections = bench.listen(Detection2DArray, "/detector/detections")
     process = launch("demo.launch.py")
@@ -67,6 +68,7 @@ def test_demo_launch(bench, launch):
     assert process.log.count("process has finished cleanly") == 3
 
 
+@pytest.mark.cv_bridge
 def test_gimbal_demo_launch(bench, launch):
     """On the wall's clock, so how well it follows is left to the test on simulated time."""
     targets = bench.listen(Target, "/demo/pointing/target")

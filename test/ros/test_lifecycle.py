@@ -14,7 +14,7 @@ from glyomo_core import Config
 from glyomo_core.appearance.shipped import model_files
 
 
-@pytest.mark.parametrize("node", ["detector", "camera", "overlay"])
+@pytest.mark.parametrize("node", ["detector", "camera", pytest.param("overlay", marks=pytest.mark.cv_bridge)])
 def test_every_transition_and_the_illegal_ones(bench, tmp_path, node):
     cv2.imwrite(str(tmp_path / "frame.png"), BLANK)
     bench.start(node, autostart=False, **({"source": tmp_path} if node == "camera" else {}))

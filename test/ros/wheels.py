@@ -13,8 +13,8 @@ def check():
     libc, version = platform.libc_ver()
     if platform.machine() != "x86_64" or libc != "glibc" or [int(part) for part in version.split(".")] < [2, 28]:
         sys.exit("the ROS wheels exist only for x86-64 Linux with glibc 2.28 or later")
-    if platform.python_implementation() != "CPython" or not (3, 10) <= sys.version_info[:2] <= (3, 12):
-        sys.exit("the ROS wheels with NumPy 1 need CPython 3.10 to 3.12 (set PYTHON)")
+    if platform.python_implementation() != "CPython" or not (3, 10) <= sys.version_info[:2] <= (3, 14):
+        sys.exit("the ROS wheels need CPython 3.10 to 3.14 (set PYTHON)")
     if not (HEADERS / "Python.h").exists():
         sys.exit("building messages needs Python's headers (python3-dev)")
 
