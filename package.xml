@@ -33,6 +33,7 @@
 
   <!-- The rest of the dependencies in pyproject.toml come from pip: see requirements-pip.txt. -->
   <exec_depend>python3-jinja2</exec_depend>
+  <exec_depend>python3-matplotlib</exec_depend>  <!-- filterpy demands it, and pip's may demand a newer NumPy -->
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-scipy</exec_depend>

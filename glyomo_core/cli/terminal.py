@@ -50,6 +50,6 @@ def at_least(least: T) -> Callable[[str], T]:
 
 
 def need_training_extra() -> None:
-    for name in ("torch", "onnx", "safetensors"):
+    for name in ("torch", "safetensors"):
         if not importlib.util.find_spec(name):
             raise GlyomoError(f"this command needs {name}; in glyomo's folder, run: pip install '.[train]'")

@@ -22,5 +22,5 @@ def test_a_ros_user_gets_every_dependency_from_rosdep_or_pip():
     (listed,) = re.findall(r"(?ms)^dependencies = \[(.*?)^\]", (ROOT / "pyproject.toml").read_text())
     needed = list(map(Requirement, re.findall(r'"(.+)",', listed)))
     from_apt = re.findall(r"<exec_depend>python3-(\S+)<", (ROOT / "package.xml").read_text())
-    from_pip = re.findall(r"(?m)^\S+>=\S+$", (ROOT / "requirements-pip.txt").read_text())
+    from_pip = re.findall(r"(?m)^\S+>=.+$", (ROOT / "requirements-pip.txt").read_text())
     assert from_pip == [str(each) for each in needed if ROSDEP_NAMES.get(each.name, each.name) not in from_apt]
