@@ -1,4 +1,4 @@
-"""Pixels to rays and back, through the distortion models of sensor_msgs/CameraInfo."""
+"""Pixels to rays and back, through OpenCV's models for the distortions of sensor_msgs/CameraInfo."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+import cv2
 import numpy as np
 
 from glyomo_core.errors import InputError
@@ -13,10 +14,13 @@ from glyomo_core.geometry import IDENTITY, Matrix, Point, project, translation
 from glyomo_core.pointing.directions import FROM_OPTICAL, Vector
 
 _COEFFICIENTS = {"plumb_bob": (4, 5), "rational_polynomial": (8,), "equidistant": (4,)}
-_NEWTON_STEPS = 30
-_CONVERGED = 1e-10
-_NUDGE = 1e-7
 _ROUND_TRIP = 1e-6
+_STILL = np.zeros(3)
+# The default of five steps falls short in the corners of a wide lens. OpenCV 4 takes more under another name.
+_CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 1000, 1e-12)
+_undistort_points = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
+# OpenCV's fisheye ends 90 degrees off its axis. Given half of each angle, and these, it covers the whole sphere.
+_DOUBLED, _FOR_HALF_ANGLES = np.diag([2.0, 2.0, 1.0]), 4.0 ** np.arange(1, 5)
 
 
 class CameraInfo(Protocol):
@@ -84,56 +88,45 @@ class Lens:
         """None where the distortion model does not hold, as in the dark corners of a fisheye."""
         (fx, skew, cx), (_, fy, cy), _ = self.to_pixels.tolist()
         down = (pixel[1] - cy) / fy
-        point = self._undistorted(complex((pixel[0] - cx - skew * down) / fx, down))
-        if point is None or (self.fisheye and abs(point) >= math.pi):
+        seen = complex((pixel[0] - cx - skew * down) / fx, down)
+        point = self._undistorted(seen)
+        if not abs(self._distorted(point) - seen) <= _ROUND_TRIP or (point * seen.conjugate()).real < 0:
             return None
-        radius = abs(point)
-        angle = radius if self.fisheye else math.atan(radius)
-        across = point * math.sin(angle) / radius if radius else 0j
-        return self.from_optical @ (across.real, across.imag, math.cos(angle))
+        # Halving the angle and projecting it is the stereographic projection, which this undoes.
+        ray = np.array([point.real, point.imag, (1 - abs(point) ** 2) / 2 if self.fisheye else 1])
+        return np.asarray(self.from_optical @ ray / np.linalg.norm(ray))
 
     def pixel(self, ray: Vector) -> Point | None:
         """It may lie outside the image. None if the lens cannot see that way."""
         x, y, z = (ray @ self.from_optical).tolist()
-        if z <= 0 and not (self.fisheye and (x or y)):
+        depth = z + math.hypot(x, y, z) if self.fisheye else z
+        if depth <= 0:
             return None
-        across = complex(x, y)
-        point = across * math.atan2(abs(across), z) / abs(across) if self.fisheye and across else across / z
+        point = complex(x, y) / depth
         seen = self._distorted(point)
         # Far outside the image, a polynomial folds back into it.
-        back = self._undistorted(seen)
-        if back is None or abs(back - point) > _ROUND_TRIP:
+        if not abs(self._undistorted(seen) - point) <= _ROUND_TRIP:
             return None
         return project(self.to_pixels, (seen.real, seen.imag))
 
     def _distorted(self, point: complex) -> complex:
-        x, y = point.real, point.imag
-        r2 = x * x + y * y
         if self.fisheye:
-            k1, k2, k3, k4 = self.distortion
-            return point * (1 + r2 * (k1 + r2 * (k2 + r2 * (k3 + r2 * k4))))
-        k1, k2, p1, p2, k3, k4, k5, k6 = self.distortion
-        radial = (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) / ((1 + r2 * (k4 + r2 * (k5 + r2 * k6))) or math.nan)
-        return point * radial + complex(2 * p1 * x * y + p2 * (r2 + 2 * x * x), p1 * (r2 + 2 * y * y) + 2 * p2 * x * y)
+            points = np.array([[[point.real, point.imag]]])
+            return complex(*cv2.fisheye.distortPoints(points, _DOUBLED, _FOR_HALF_ANGLES * self.distortion).flat)
+        if not any(self.distortion):
+            return point
+        points = np.array([[[point.real, point.imag, 1]]])
+        return complex(*cv2.projectPoints(points, _STILL, _STILL, IDENTITY, np.array(self.distortion))[0].flat)
 
-    def _undistorted(self, seen: complex) -> complex | None:
-        """By Newton's method. OpenCV's five fixed-point steps fall short in the corners of a wide lens."""
-        point = seen
-        for _ in range(_NEWTON_STEPS):
-            here = self._distorted(point)
-            miss = seen - here
-            if abs(miss) < _CONVERGED:
-                return point if (point * seen.conjugate()).real >= 0 else None
-            by_x, by_y = ((self._distorted(point + _NUDGE * axis) - here) / _NUDGE for axis in (1, 1j))
-            area = _cross(by_x, by_y)
-            if not area > 0:  # folded, or NaN
-                return None
-            point += complex(_cross(miss, by_y), _cross(by_x, miss)) / area
-        return None
-
-
-def _cross(a: complex, b: complex) -> float:
-    return a.real * b.imag - a.imag * b.real
+    def _undistorted(self, seen: complex) -> complex:
+        """Where the model does not hold, OpenCV still gives a point, so callers check the way back."""
+        points = np.array([[[seen.real, seen.imag]]])
+        if self.fisheye:
+            return complex(*cv2.fisheye.undistortPoints(points, _DOUBLED, _FOR_HALF_ANGLES * self.distortion).flat)
+        if not any(self.distortion):
+            return seen
+        distortion = np.array(self.distortion)
+        return complex(*_undistort_points(points, IDENTITY, distortion, R=None, P=None, criteria=_CONVERGED).flat)
 
 
 def _distortion(info: CameraInfo) -> tuple[tuple[float, ...], bool]:
