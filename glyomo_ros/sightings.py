@@ -38,7 +38,6 @@ SETTINGS = (
 )
 EVENTS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 """A console that starts late can ask for the recent ones."""
-LEAST_SILENCE_S = 3.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,8 +88,7 @@ class SightingsNode(ManagedNode):
         self._publish(self._lookout.see(moment, [track_from(track) for track in message.tracks]))
 
     def _notice_silence(self) -> None:
-        patience_s = max(LEAST_SILENCE_S, self.setting("gone_s"))
-        if self._tracked_at is not None and abs(self.now_s() - self._tracked_at) > patience_s:
+        if self._tracked_at is not None and abs(self.now_s() - self._tracked_at) > self._lookout.watch.patience_s:
             self._interrupt()
 
     def _interrupt(self) -> None:
@@ -103,7 +101,7 @@ class SightingsNode(ManagedNode):
             self.get_logger().info(f"sighting {event.id}: {event.event}")
 
     def _report(self) -> Report:
-        values = {"folder": self._folder, "present": self._lookout.watch.present}
+        values = {"folder": self._folder, "present": len(self._lookout.watch.present)}
         if self._tracked_at is None:
             return problem(f"no tracks are arriving on {self.resolve_topic_name('detector/tracks')}"), values
         if fault := self._lookout.problem or self._input.problem:

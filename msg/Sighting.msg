@@ -1,12 +1,14 @@
-# A drone has appeared, or has gone. Later releases may add values to the text fields.
+# A drone has appeared or has gone, or something unknown has been noticed. Later releases may add values to the text fields.
 
+# A notice is followed by the other two only if it proves a drone.
+string EVENT_NOTICED="noticed"
 string EVENT_APPEARED="appeared"
 string EVENT_GONE="gone"
 
 # Of the image that made the sighting sure or, once it has gone, of the last image that showed it.
 std_msgs/Header header
 
-# The same in both events of a sighting, and unique across cameras and restarts.
+# The same in all events of a sighting, and unique across cameras and restarts.
 string id
 string event
 string camera
@@ -29,6 +31,7 @@ vision_msgs/BoundingBox2D bbox
 Bearing camera_bearing
 Bearing base_bearing
 
-# Paths on the node's machine, or empty. The clip is there a few seconds later. The quota deletes both in time.
+# Paths on the node's machine, or empty. The clip is there a few seconds later, and a notice has none.
+# The quota deletes both in time.
 string snapshot
 string clip

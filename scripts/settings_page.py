@@ -29,7 +29,7 @@ GROUPS: dict[type[Settings], str] = {
     Pursuit: "For [`pointing`](gimbal.md#pointing).",
     Drive: "For [`gimbal`](gimbal.md#gimbal).",
     Hardware: "For [`simulator`](gimbal.md).",
-    Debounce: "For [`sightings`](sightings.md) and `glyomo detect`.",
+    Debounce: "For [`sightings`](sightings.md), `glyomo detect` and `glyomo eval`.",
     Storage: "For [`sightings`](sightings.md).",
 }
 

@@ -45,7 +45,7 @@ def run(options: argparse.Namespace) -> int:
         found = figures([score], CENTRE)["classes"][name][str(CENTRE)]
         print(
             f"Against the truth, {name}: right in {found['hits']} of {found['hits'] + found['misses']} frames, "
-            f"{found['false_alarms']} false alarms, F1 {shown(found['f1'], '.2f')}"
+            f"{found['false_positives']} false positives, F1 {shown(found['f1'], '.2f')}"
         )
     print(f"Watch it: {outputs.video}")
     return 0

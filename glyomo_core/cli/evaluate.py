@@ -12,11 +12,12 @@ from typing import Any
 from glyomo_core.cli.inputs import add_inputs, clips_in
 from glyomo_core.cli.labelling import add_labels, with_labels
 from glyomo_core.cli.outputs import check_source, reason_to_keep
-from glyomo_core.cli.settings import add_settings, config_from
+from glyomo_core.cli.settings import add_options, add_settings, config_from, given
 from glyomo_core.cli.terminal import Failures, at_least
 from glyomo_core.evaluation.matching import REPORTED
 from glyomo_core.io.files import blaming_output, check_replaceable, claiming, set_aside, writing
 from glyomo_core.io.provenance import Provenance
+from glyomo_core.sightings.watch import Debounce
 
 _CRITERIA = {str(criterion): criterion for criterion in REPORTED}
 _CANDIDATE_SCORE = 0.05  # low, so that the curves run to their end
@@ -31,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--results", type=Path, metavar="DIR", help="score the NAME.csv files here and run no detector")
     add("--match", choices=_CRITERIA, default="centre", help="what counts as hitting a drone (default: centre)")
     add("--jobs", type=at_least(1), default=1, metavar="N", help="clips scored at once, which raises the latency")
+    add_options(parser.add_argument_group("sightings", "What makes an alarm."), Debounce)
     add_settings(parser)
 
 
@@ -43,9 +45,11 @@ def run(options: argparse.Namespace) -> int:
     check_replaceable(metrics, lambda path: FORMAT.encode() in path.read_bytes()[:200])
     check_replaceable(report, lambda path: b'content="glyomo report"' in path.read_bytes()[:200])
     config = None if options.results else config_from(options, candidate_score=_CANDIDATE_SCORE)
-    failures, criterion = Failures(), _CRITERIA[options.match]
+    failures, criterion, debounce = Failures(), _CRITERIA[options.match], Debounce(**given(options, Debounce))
     clips = with_labels(clips_in(options.inputs, failures.add), options, failures.add)
-    jobs = [Job(each, criterion, config, options.out, options.results, options.every) for each in clips]
+    jobs = [
+        Job(each, criterion, config, options.out, options.results, options.every, debounce=debounce) for each in clips
+    ]
     if not jobs:
         return failures.status
     with claiming(metrics):
@@ -55,7 +59,7 @@ def run(options: argparse.Namespace) -> int:
             _warn_of_strangers({job.table: job.clip.path for job in jobs})
         displaces = bool(config) and any(reason_to_keep(job.table, job.clip.path) for job in jobs)
         if scored := list(score_clips(jobs, options.jobs, failures.add)):
-            outcome = Outcome(scored, criterion, config, failures.lines)
+            outcome = Outcome(scored, criterion, config, failures.lines, debounce if config else None)
             keep = metrics.exists() and (displaces or not _supersedes(outcome.metrics, metrics))
             with writing(metrics) as new_metrics, writing(report) as new_report:
                 with blaming_output(metrics):

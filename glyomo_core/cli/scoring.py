@@ -7,7 +7,7 @@ import multiprocessing
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -26,9 +26,13 @@ from glyomo_core.evaluation.outcome import ScoredClip
 from glyomo_core.evaluation.scoring import Answer, ClipScore
 from glyomo_core.io.frame import Footage, Frame, Topical
 from glyomo_core.io.labels import Truth
+from glyomo_core.io.paths import SIGHTINGS_SUFFIX
 from glyomo_core.io.table import read_results
+from glyomo_core.sightings import journal
+from glyomo_core.sightings.coverage import Coverage
+from glyomo_core.sightings.watch import Debounce
 
-_LONGEST_STEP_S = 10.0  # a longer gap between stamps is a break in the recording, not time watched
+_LONGEST_STEP_S = 10.0  # frames that are further apart are stills, and the time between them was not watched
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class Job:
     results: Path | None = None
     every: int = 1
     bar: bool = True
+    debounce: Debounce = field(default_factory=Debounce)
 
     @property
     def clip(self) -> Clip:
@@ -49,6 +54,10 @@ class Job:
     def table(self) -> Path:
         """The results, to be read or written."""
         return (self.results or self.out) / f"{self.clip.name}.csv"
+
+    @property
+    def journal(self) -> Path:
+        return self.table.with_name(f"{self.clip.name}{SIGHTINGS_SUFFIX}.jsonl")
 
 
 def score_clips(jobs: Sequence[Job], processes: int, fail: Callable[[str], None]) -> Iterator[ScoredClip]:
@@ -82,6 +91,8 @@ def _score(job: Job) -> tuple[ScoredClip | None, str]:
         score = ClipScore(job.criterion, truth.classes, truth.tight) if truth else ClipScore(job.criterion)
         answers = _detected(job, job.config, footage) if job.config else _stored(job, footage)
         damage = _feed(score, answers, truth, footage, job.every)
+        if job.journal.exists():
+            score.add_sightings(journal.read(job.journal))
     except (InputError, OutputError) as error:
         return None, job.clip.blamed(error)
     topic = footage.topic if isinstance(footage, Topical) else None
@@ -101,7 +112,7 @@ def _truth(job: Job, footage: Footage) -> Truth | None:
 
 
 def _detected(job: Job, config: Config, footage: Footage) -> Iterator[tuple[Frame, Answer]]:
-    outputs = Outputs.named(job.out, job.clip.name, source=job.clip.path)
+    outputs = Outputs.named(job.out, job.clip.name, debounce=job.debounce, source=job.clip.path)
     for step in play(_detector(config), footage, outputs, job.every, job.bar):
         yield step.frame, Answer(step.result.detections, step.result.unconfirmed, step.result.mode, step.seconds)
 
@@ -118,13 +129,15 @@ def _feed(
     score: ClipScore, answers: Iterator[tuple[Frame, Answer]], truth: Truth | None, footage: Footage, every: int
 ) -> InputError | None:
     """Returns the damage that the footage turned out to have, if any."""
-    index, stamp = -1, 0.0
+    index, coverage = -1, Coverage()
     try:
         for frame, answer in answers:
-            index, step, stamp = frame.index, frame.stamp - stamp, frame.stamp
+            interval = coverage.advance(frame.stamp)
+            usual = index < 0 or interval.restarted or interval.watched_s >= _LONGEST_STEP_S
+            index, step_s = frame.index, every / footage.fps if usual else interval.watched_s
             renumbered = isinstance(footage, Topical) and footage.is_past_a_gap(index)
             labels = truth.in_picture(index, frame.image.shape) if truth and not renumbered else None
-            score.add(frame, step if 0 < step < _LONGEST_STEP_S else every / footage.fps, answer, labels)
+            score.add(frame, step_s, answer, labels)
     except InputError as error:
         if index < 0:
             raise

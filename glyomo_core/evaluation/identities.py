@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -27,6 +27,8 @@ class Flight:
     switches: int = 0
     missed_from: int | None = None
     """The first frame of the run of misses that it is in."""
+    seen_by: set[int] = field(default_factory=set)
+    """The tracks that ever hit it, whatever they were called."""
 
     def found(self, track_id: int) -> None:
         if self.found_after_s is None:

@@ -42,7 +42,7 @@ def results_table(path: Path) -> Iterator[Callable[[Frame, Result], None]]:
 
 
 def read_results(path: Path, classes: Mapping[str, str]) -> dict[int, list[Detection]]:
-    """Any detector's rows, by frame, with `classes` renamed. Tracks are renumbered from 1; no track is 0."""
+    """Any detector's rows, by frame, with `classes` renamed. No track is 0, and ids that are names get numbers."""
     frames = defaultdict(list)
     ids = {"": 0, "-1": 0}
     for row in read_rows(path, ["class"]):
@@ -50,7 +50,8 @@ def read_results(path: Path, classes: Mapping[str, str]) -> dict[int, list[Detec
             name = classes.get(row.cells["class"], row.cells["class"])
             if not name or name.isdigit():
                 raise ValueError(f"the class must be a name, such as drone, not {name!r}")
-            track_id = ids.setdefault(row.cells.get("track_id", ""), len(ids) - 1)
+            own = row.cells.get("track_id", "")
+            track_id = (own.isdecimal() and int(own)) or ids.setdefault(own, -len(ids))
             score, source = finite(row.cells.get("score", 1)), cast(Source, row.cells.get("source", ""))
             frames[row.frame].append(Detection(track_id, row.box, score, CLASS_OF.get(name, name), source))
     with blaming(path):

@@ -1,1 +1,1 @@
-"""For the operator: one event when a drone appears and one when it goes, with pictures."""
+"""For the operator: an event when something is noticed, when a drone appears and when it goes, with pictures."""

@@ -12,10 +12,10 @@ from pathlib import Path
 from glyomo_core.errors import OutputError
 from glyomo_core.io.files import partial_path
 from glyomo_core.io.recording import is_recording
-from glyomo_core.sightings.event import ID_PATTERN
+from glyomo_core.sightings.event import ID_PATTERN, Kind
 from glyomo_core.sightings.snapshot import is_snapshot
 
-_NAME = re.compile(rf"{ID_PATTERN}\.(jpg|mp4)(\.partial)?")
+_NAME = re.compile(rf"{ID_PATTERN}\.(jpg|noticed\.jpg|mp4)(\.partial)?")
 
 
 class Album:
@@ -27,8 +27,8 @@ class Album:
         self._added: dict[Path, int] = {}
         self._unfinished: set[Path] = set()
 
-    def snapshot(self, sighting_id: str) -> Path:
-        return self.folder / f"{sighting_id}.jpg"
+    def snapshot(self, sighting_id: str, event: Kind = "appeared") -> Path:
+        return self.folder / f"{sighting_id}{'.noticed' * (event == 'noticed')}.jpg"
 
     def clip(self, sighting_id: str) -> Path:
         return self.folder / f"{sighting_id}.mp4"

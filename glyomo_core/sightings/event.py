@@ -17,6 +17,8 @@ from glyomo_core.results import Track
 FORMAT = "glyomo-sighting-1"
 ID_PATTERN = r"\d{8}T\d{6}Z-[0-9a-f]{12}"
 
+Kind = Literal["noticed", "appeared", "gone"]
+
 _CALENDAR_S = (946_684_800, 4_102_444_800)  # 2000 to 2100; other stamps count from a boot or a simulation's start
 
 
@@ -47,7 +49,7 @@ class Sighting:
     """The fields are those of msg/Sighting.msg."""
 
     id: str
-    event: Literal["appeared", "gone"]
+    event: Kind
     camera: str
     moment: Moment
     track: Track

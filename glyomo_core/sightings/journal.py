@@ -4,13 +4,39 @@ from __future__ import annotations
 
 import json
 import os
+from dataclasses import dataclass
 from io import FileIO
 from pathlib import Path
 
-from glyomo_core.io.files import append_whole, blaming_output
+from glyomo_core.errors import InputError
+from glyomo_core.io.files import append_whole, blaming_output, read_bytes
 from glyomo_core.sightings.event import FORMAT, Sighting
 
 _START = json.dumps({"format": FORMAT})[:-1].encode()
+_MOST_MB = 250
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What scoring needs of a stored event."""
+
+    event: str
+    track_id: int
+    id: str = ""
+    frame: int | None = None
+
+
+def read(path: Path) -> list[Entry]:
+    entries = []
+    for number, line in enumerate(read_bytes(path, _MOST_MB).splitlines(), 1):
+        try:
+            if line.strip():
+                event = json.loads(line)
+                frame = None if event.get("frame") is None else int(event["frame"])
+                entries.append(Entry(event["event"], int(event["track_id"]), str(event.get("id", "")), frame))
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
+            raise InputError(f"{path}: line {number} is not a sighting's event") from error
+    return entries
 
 
 def is_journal(path: Path) -> bool:

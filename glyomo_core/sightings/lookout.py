@@ -97,13 +97,15 @@ class Lookout:
         decode, tracks = self._scene or (None, ())
         box = next((track.box for track in tracks if track.id == sighting.track.id), None)
         if decode and box:
-            with self._adding(path := self._album.snapshot(sighting.id)):
+            with self._adding(path := self._album.snapshot(sighting.id, sighting.event)):
                 write_snapshot(path, decode(), box)
                 snapshot = path
         else:
             self.problem = f"sighting {sighting.id} has no snapshot: no image had the stamp of its tracks"
         self._writes = [write for write in self._writes if not write.done()]
-        filmed = len(self._writes) + len(self._reel.running) < _MOST_CLIPS and self._reel.start(clip)
+        # Notices get no clip, or a flock of far birds would take the room that a drone needs.
+        has_room = sighting.event == "appeared" and len(self._writes) + len(self._reel.running) < _MOST_CLIPS
+        filmed = has_room and self._reel.start(clip)
         return dataclasses.replace(sighting, snapshot=snapshot, clip=clip if filmed else None)
 
     def _write_later(self, clips: Sequence[Clip]) -> None:

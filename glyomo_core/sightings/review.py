@@ -26,7 +26,7 @@ def sightings_log(path: Path, camera: str, debounce: Debounce) -> Iterator[Calla
     shown: Frame
 
     def illustrate(sighting: Sighting) -> Sighting:
-        snapshots.append(album.snapshot(sighting.id))
+        snapshots.append(album.snapshot(sighting.id, sighting.event))
         write_snapshot(snapshots[-1], shown.image, sighting.track.box)
         return dataclasses.replace(sighting, snapshot=snapshots[-1])
 

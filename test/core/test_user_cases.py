@@ -106,7 +106,7 @@ def test_a_bag_gets_one_score_at_any_rate_and_a_droneless_one_its_false_alarm_ra
     clips = json.loads((tmp_path / "out" / "metrics.json").read_text())["clips"]
     assert clips["fast"]["seen"] > 0.5
     assert all(clips["fast"][key] == clips["slow"][key] for key in ("classes", "seen", "seconds"))
-    claims = clips["fast"]["hits"] + clips["fast"]["false_alarms"]
+    claims = clips["fast"]["hits"] + clips["fast"]["false_positives"]
     assert clips["droneless"]["false_drone"] == pytest.approx(claims / 15, abs=1e-6)
     assert clips["droneless"]["false_tracks_per_hour"] == pytest.approx(3600 * bool(claims), rel=0.01)
 

@@ -40,6 +40,51 @@ def test_a_folder_gives_a_table_metrics_and_a_page(glyomo, data, tmp_path):
     assert metrics(tmp_path / "c")["overall"]["f1"] == flight["f1"]
 
 
+def stored(folder, clip, events):
+    """Track 7 is on the drone and track 3 on nothing."""
+    rows = [f"{line},7" for line in clip.with_suffix(".csv").read_text().splitlines()[1:]]
+    rows = ["frame,x,y,w,h,class,track_id", "0,500,400,9,9,drone,3", *rows]
+    (folder / "flight.csv").write_text("\n".join(rows))
+    lines = (json.dumps({"event": "appeared", "label": "drone", "track_id": id, "frame": 15}) for id in events)
+    (folder / "flight.sightings.jsonl").write_text("".join(f"{line}\n" for line in lines))
+    return "eval", clip, "--out", folder / "out", "--results", folder
+
+
+@pytest.mark.parametrize(
+    ("events", "rate"),
+    [
+        ([7], "none in 1.00 s; at most 10,785 an hour"),
+        ([7, 3], "1 in 1.00 s, or 3,600 an hour; at most 17,078 an hour"),
+    ],
+)
+def test_sightings_are_told_in_the_terminal_and_the_page(glyomo, clip, tmp_path, events, rate):
+    status, out, _ = glyomo(*stored(tmp_path, clip, events))
+    page = re.sub("</th><td>", ": ", (tmp_path / "out" / "report.html").read_text())
+    assert (status, metrics(tmp_path / "out")["overall"]["false_alarms"]) == (0, len(events) - 1)
+    for text in (out, page):
+        for line in ("Flights alarmed: 1 of 1", "Seconds to alarm: median 0.50", f"False alarms: {rate} with 95%"):
+            assert line in text
+        assert re.search(r"drone, \d+-\d+ px\D+\d+\D+1\.000", text)
+
+
+def test_results_without_sightings_give_no_false_alarm_rate_and_broken_ones_an_error(glyomo, clip, tmp_path):
+    command, events = stored(tmp_path, clip, [7]), tmp_path / "flight.sightings.jsonl"
+    events.write_text(events.read_text() + '{"event": "appe')
+    status, _, (line,) = glyomo(*command)
+    assert (status, "line 2 is not a sighting's event" in line) == (2, True)
+    events.unlink()
+    assert "have no NAME.sightings.jsonl" in glyomo(*command)[1]
+    assert metrics(tmp_path / "out")["overall"]["false_alarms"] is None
+
+
+def test_the_debounce_decides_what_is_an_alarm(glyomo, clip, tmp_path):
+    for appear_s, alarms in ((0, 1), (5, 0)):
+        options = ("--appear-s", appear_s, "--sighting-classes", "drone,unknown", "--every", 2)
+        assert glyomo("eval", clip, "--out", tmp_path, *options)[0] == 0
+        found = metrics(tmp_path)
+        assert (found["overall"]["flights_alarmed"], found["debounce"]["appear_s"]) == (alarms, appear_s)
+
+
 def test_another_detectors_table_needs_no_ids_and_every_is_honoured(glyomo, clip, tmp_path):
     header, *lines = clip.with_suffix(".csv").read_text().splitlines()
     (tmp_path / "flight.csv").write_text("\n".join([header, *lines[::10]]))

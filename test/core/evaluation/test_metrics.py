@@ -10,15 +10,18 @@ from glyomo_core.evaluation.scoring import Answer, ClipScore
 from glyomo_core.io.frame import Frame
 from glyomo_core.io.labels import Label
 from glyomo_core.results import CLASSES
+from glyomo_core.sightings.journal import Entry
 
 IMAGE = np.zeros((64, 64), np.uint8)
 
 
-def scored(frames, **options):
+def scored(frames, events=None, **options):
     """The figures for pairs of an answer and labels, at 10 frames a second."""
     score = ClipScore(**options)
     for index, (answer, labels) in enumerate(frames):
         score.add(Frame(index, index / 10, IMAGE), 0.1, answer, labels)
+    if events is not None:
+        score.add_sightings(events)
     return figures([score], CENTRE)
 
 
@@ -107,3 +110,69 @@ def test_what_was_not_labelled_is_not_an_error():
     ours = scored([(Answer(rows), [label(10), label(50, "ignore", ignored=True)])], classes=["drone"], tight=False)
     assert (ours["f1"], ours["stray"], ours["false_tracks"], ours["map50_95"]) == (1, 0, 0, None)
     assert ours["classes"]["bird"]["centre"]["precision"] is None
+
+
+def test_alarms_worked_out_by_hand():
+    """Two drones from 1 s on, of which the second is called a bird, and a lamp that is called a drone."""
+    rows = [found(10, 1), found(200, 2, name="bird"), found(400, 3)]
+    frames = [(Answer([]), [])] * 10 + [(Answer(rows), [label(10), label(200)])] * 50
+    events = [Entry("noticed", 1, "a", 12), Entry("appeared", 1, "a", 17), Entry("appeared", 3, "b", 20)]
+    ours = scored(frames, events)
+    expected = {
+        "alarmed": 1,
+        "flights": 2,
+        "flights_alarmed": 1,
+        "alarms": 2,
+        "noticed": 1,
+        "false_alarms": 1,
+        "false_alarms_per_hour": 600,
+        "false_alarms_per_hour_upper95": 600 * 4.743865,  # half of chi-squared with 4 degrees of freedom
+        "false_positives": 50,
+        "dismissed": 0.5,
+        "stray_tracks": 1,
+    }
+    assert {key: ours[key] for key in expected} == pytest.approx(expected)
+    assert ours["time_to_alarm_s"] == {"p50": 0.7, "max": 0.7}
+
+
+def test_no_false_alarm_in_a_minute_bounds_the_rate_at_180_an_hour():
+    ours = scored([(Answer([]), [])] * 600, [])
+    assert (ours["false_alarms"], ours["alarmed"]) == (0, None)
+    assert ours["false_alarms_per_hour_upper95"] == pytest.approx(-60 * np.log(0.05))
+
+
+def test_sparse_labels_judge_the_time_between_them_and_no_alarm_outside_them():
+    sparse = [(Answer([found(50, 1)]), None if index % 10 else []) for index in range(61)]
+    ours = scored(sparse + [(Answer([found(50, 2)]), None)] * 39, [Entry("appeared", 1), Entry("appeared", 2)])
+    assert (ours["alarms"], ours["alarms_seconds"], ours["false_alarms"], ours["false_alarms_seconds"]) == (
+        2,
+        10,
+        1,
+        6.1,
+    )
+
+
+def test_a_flight_that_resumes_under_one_sighting_is_alarmed_and_not_counted_as_prompt():
+    def spell(track_id):
+        return [(Answer([found(10, track_id)]), [label(10)])] * 20
+
+    ours = scored(spell(1) + [(Answer([]), [])] * 15 + spell(2), [Entry("appeared", 1, "a", 8), Entry("gone", 2, "a")])
+    assert (ours["flights"], ours["flights_alarmed"], ours["time_to_alarm_s"]["p50"]) == (2, 2, 0.8)
+
+
+def test_the_confusion_is_by_the_labels_size():
+    large = Label(Box(100, 0, 20, 10), "bird")
+    frames = [(Answer([found(10, name=name)]), [label(10), large]) for name in ("drone", "unknown", "unknown", "kite")]
+    counts = {
+        (size["from_px"], name, called): count
+        for size in scored(frames)["confusion_by_size"]
+        for name, row in size["labels"].items()
+        for called, count in row.items()
+        if count
+    }
+    assert counts == {
+        (4, "drone", "drone"): 1,
+        (4, "drone", "unknown"): 2,
+        (4, "drone", "kite"): 1,
+        (16, "bird", "missed"): 4,
+    }

@@ -54,6 +54,21 @@ def test_glimpses_birds_and_a_birds_odd_frames_make_none():
     assert not events_of((0.4, {1: "drone"}), (4, {}), *[(0.3, {2: "drone"}), (1, {2: "bird"})] * 5)
 
 
+def test_a_lasting_unknown_is_noticed_once_and_never_appears_or_goes():
+    events = events_of((5, {1: "unknown"}), (1, {}), (5, {2: "unknown"}), (4, {}))
+    assert outline(events) == [("noticed", 2.0, 1)]
+
+
+def test_a_notice_that_proves_a_drone_appears_under_the_same_id():
+    events = events_of((3, {1: "unknown"}), (1, {1: "drone"}), (3, {1: "unknown"}), (4, {}))
+    assert outline(events) == [("noticed", 2.0, 1), ("appeared", 3.4, 1), ("gone", 6.9, 1)]
+    assert (len({event.id for event in events}), events[1].duration_s) == (1, pytest.approx(3.4))
+
+
+def test_a_bird_that_is_unknown_at_first_or_now_and_then_is_not_noticed():
+    assert not events_of(*[(1.5, {1: "unknown"}), (2, {1: "bird"})] * 5)
+
+
 def test_two_drones_and_a_return_each_get_their_own():
     events = events_of((1, {1: "drone"}), (1, {1: "drone", 2: "drone"}), (4, {}), (1, {3: "drone"}))
     assert [event.event for event in events] == ["appeared", "appeared", "gone", "gone", "appeared"]
@@ -66,14 +81,14 @@ def test_stamps_that_jump_back_interrupt_and_stamps_that_stand_still_do_not():
     assert [(event.event, event.interrupted) for event in events] == [("appeared", False), ("gone", True)]
 
 
-def live(folder, meanwhile=lambda: None, **storage):
+def live(folder, meanwhile=lambda: None, named_from=0, **storage):
     """Six seconds whose grey level tells the time, with a drone from 3 s on."""
     lookout, events = Lookout(folder, "north", Debounce(), Storage(**storage)), []
     view = Rig(Mount(fixed_mount=True, pan_offset_deg=90), Optics(fov_deg=20)).view(0, 320, 120)
     meanwhile()
     for frame in range(180):
         stamp, image = EPOCH_S + frame / 30, np.full((120, 320), 60 + frame, np.uint8)
-        tracks = [track(1, stamp)] if frame >= 90 else []
+        tracks = [track(1, stamp, "drone" if frame >= named_from else "unknown")] if frame >= 90 else []
         image[58:62, 158:162] *= not tracks
         lookout.film(stamp, image.copy)
         lookout.show(image.copy, tracks)
@@ -93,6 +108,15 @@ def test_an_event_has_a_line_a_magnified_snapshot_and_a_clip_from_before_it(tmp_
     assert (magnified[240, :, 1] < 50).sum() == pytest.approx(60, abs=2)
     times = [(frame.image[:20].mean() - 60) / 30 for frame in open_footage(tmp_path / appeared["clip"]).frames()]
     assert (times[0], times[-1], len(times) / 10) == pytest.approx((1.5, 4.5, 3), abs=0.25)
+
+
+def test_a_notice_has_a_snapshot_of_its_own_under_the_quota_and_no_clip(tmp_path):
+    noticed, appeared, gone = live(tmp_path, named_from=160)[1]
+    assert (noticed.event, noticed.clip, gone.snapshot) == ("noticed", None, appeared.snapshot)
+    assert set(tmp_path.glob("*Z-*")) == {noticed.snapshot, appeared.snapshot, appeared.clip}
+    assert noticed.snapshot != appeared.snapshot
+    Album(tmp_path).trim(0)
+    assert not list(tmp_path.glob("*Z-*"))
 
 
 def test_a_restart_appends_under_new_ids_even_after_a_torn_line(tmp_path):
