@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from glyomo_core.cli.inputs import add_inputs, clips_in
+from glyomo_core.cli.inputs import add_inputs, by_stream, clips_in
 from glyomo_core.cli.outputs import Outputs, check_spares, with_folders
 from glyomo_core.cli.playback import play
 from glyomo_core.cli.settings import add_options, add_settings, config_from, given
@@ -46,12 +46,12 @@ def run(options: argparse.Namespace) -> int:
     detector, failures = Detector(config_from(options)), Failures()
     clips = clips_in(options.inputs, failures.add)
     spared = with_folders([clip.path for clip in clips])
-    for clip in clips:
+    for clip in by_stream(clips, options.topic):
         try:
-            footage = open_footage(clip.path, options.fps, options.topic)
+            footage = open_footage(clip.path, options.fps, clip.topic)
             outputs = Outputs.named(options.out, clip.name, options.video, options.bag, debounce, clip.path)
             check_spares(outputs.paths, spared)
-            print(f"{clip.path}: {_summary(detector, footage, outputs, options.every)}", flush=True)
+            print(f"{clip}: {_summary(detector, footage, outputs, options.every)}", flush=True)
         except GlyomoError as error:
             failures.add(clip.blamed(error))
     return failures.status

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import argparse
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from glyomo_core.cli.terminal import at_least
 from glyomo_core.errors import GlyomoError, InputError
+from glyomo_core.io.footage import stream_number
 from glyomo_core.io.frame import DEFAULT_FPS
-from glyomo_core.io.paths import clip_name, find_clips
+from glyomo_core.io.paths import clip_name, find_clips, is_bag
+from glyomo_core.io.video import count_streams
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,11 @@ class Clip:
     """Of its results; no other clip of the run has it."""
     root: Path
     """The argument that it was found under."""
+    topic: str | None = None
+    """As `open_footage` takes it, once `by_stream` has chosen."""
+
+    def __str__(self) -> str:
+        return f"{self.path}: stream {self.topic}" if stream_number(self.topic) else str(self.path)
 
     def blamed(self, error: GlyomoError) -> str:
         return str(error) if str(error).startswith(str(self.path)) else f"{self.path}: {error}"
@@ -31,8 +38,8 @@ def add_footage(parser: argparse.ArgumentParser) -> None:
     add(
         "inputs", nargs="+", type=Path, metavar="INPUT", help="a video, a bag, a folder of images, or a folder of those"
     )
-    add("--topic", metavar="T", help="the image topic, in bags that have several")
-    add("--fps", type=at_least(0.001), metavar="F", help=f"the frame rate of image folders (default: {DEFAULT_FPS:g})")
+    add("--topic", "--stream", metavar="T", help="one of several cameras: a bag's topic, or a video's stream from 0")
+    add("--fps", type=at_least(0.001), metavar="F", help=f"for footage without stamps (default: {DEFAULT_FPS:g})")
 
 
 def add_inputs(parser: argparse.ArgumentParser) -> None:
@@ -60,3 +67,14 @@ def clips_in(inputs: Sequence[Path], fail: Callable[[str], None]) -> list[Clip]:
         elif (owner := clips.setdefault(name.casefold(), Clip(path, name, root)).path) != path:
             fail(f"{path}: its results would replace those of {owner}; run it with another --out")
     return list(clips.values())
+
+
+def by_stream(clips: Sequence[Clip], topic: str | None) -> Iterator[Clip]:
+    """A clip for each stream of a video, or for the one that `topic` names. From 1 on, they are NAME_streamN."""
+    for clip in clips:
+        if not clip.path.is_file() or is_bag(clip.path):
+            yield replace(clip, topic=None if stream_number(topic) else topic)
+            continue
+        asked = stream_number(topic)
+        for number in range(max(1, count_streams(clip.path))) if asked is None else [asked]:
+            yield replace(clip, name=f"{clip.name}_stream{number}" if number else clip.name, topic=str(number))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,24 +14,40 @@ from glyomo_core.io.files import read_bytes
 from glyomo_core.io.frame import Frame, readable
 from glyomo_core.io.paths import image_files
 from glyomo_core.io.pictures import decode_picture, deep_as_grey
+from glyomo_core.io.timeline import tell_of_holes
 
 _MOST_MB = 1000
+_MOST_COUNTED = 10**7  # a larger number in a name is a time
 
 
 class ImageFolder:
-    """Images in the natural order of their names."""
+    """Images in the natural order of their names, numbered by their place in it."""
 
     def __init__(self, path: Path, fps: float) -> None:
         self._path, self.files = path, image_files(path)
         if not self.files:
             raise InputError(f"{path}: the folder has no images")
         self.fps, self.frame_count = fps, len(self.files)
+        self._stamps = [place / fps for place in _places(self.files)]
 
     def frames(self, every: int = 1) -> Iterator[Frame]:
-        return readable(str(self._path), self.files, every, self._frame)
+        yield from readable(str(self._path), self.files, every, self._frame)
+        tell_of_holes(str(self._path), self._stamps)
 
     def _frame(self, index: int, file: Path) -> Frame:
-        return Frame(index, index / self.fps, _read_image(file))
+        return Frame(index, self._stamps[index], _read_image(file))
+
+
+def _places(files: list[Path]) -> list[int]:
+    """Each file's place in time, in frames. Where the names count the frames, one that is missing leaves a hole."""
+    names = [name for file in files if (name := re.fullmatch(r"(.*?)(\d+)(\D*)", file.stem))]
+    if len(names) == len(files) > 2 and len({name.group(1, 3) for name in names}) == 1:
+        numbers = np.array([int(name[2]) for name in names], object)
+        steps, hundreds = np.diff(numbers), numbers // 100
+        is_time = numbers[-1] >= _MOST_COUNTED or (hundreds[0] != hundreds[-1] and all(numbers % 100 < 60))  # HHMMSS
+        if not is_time and (step := min(steps)) and not any(steps % step) and np.mean(steps == step) > 0.5:
+            return [int(number - numbers[0]) // step for number in numbers]
+    return list(range(len(files)))
 
 
 def _read_image(path: Path) -> Image:

@@ -15,8 +15,8 @@ import av
 from glyomo_core.errors import ConfigError, InputError
 from glyomo_core.io.address import Address
 from glyomo_core.io.frame import DEFAULT_FPS, Frame, Header
+from glyomo_core.io.pixels import Pixels
 from glyomo_core.io.receiver import Delivery, Receiver
-from glyomo_core.io.video import Pixels
 from glyomo_core.settings import Settings, setting
 
 _POLL_S = 0.1

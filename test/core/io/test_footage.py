@@ -3,6 +3,7 @@ from fractions import Fraction
 import av
 import cv2
 import numpy as np
+import PIL.Image
 import pytest
 
 from glyomo_core import InputError
@@ -104,3 +105,75 @@ def test_a_folder_gives_every_clip_below_it_but_no_previews(tmp_path):
         "x/a.MTS",
     ]
     assert [file.stem for file in open_footage(tmp_path / "f").files] == ["100.05", "100.1"]
+
+
+def test_a_folder_gives_videos_of_any_ending_and_names_what_it_passes_over(tmp_path, caplog):
+    video = encode(tmp_path / "a.mkv").read_bytes()
+    names = ["a.mkv", "b.264", "c.3GP", "d.insv", "e.MOD", "no_ending"]
+    for name in (*names, "a.LRV"):
+        (tmp_path / name).write_bytes(video)
+    for name in ("a.srt", "labels.txt", "thermal.seq", "LICENSE"):
+        (tmp_path / name).write_text("something else")
+    cv2.imwrite(str(tmp_path / "photo.ras"), np.zeros((16, 16), np.uint8))
+    assert [clip.name for clip in find_clips(tmp_path)] == names
+    assert [message.rpartition(": ")[2] for message in caplog.messages] == ["photo.ras, thermal.seq"]
+
+
+def pages(count=6, dtype=np.uint16):
+    return [np.full((16, 24), 10 * page + 5, dtype) for page in range(count)]
+
+
+def first_pixels(path, **options):
+    return [(frame.stamp, int(frame.image.flat[0])) for frame in open_footage(path, **options).frames()]
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype", "options"),
+    [
+        ("a.tiff", "<u2", {"compression": "tiff_lzw"}),
+        ("a.TIF", ">u2", {}),
+        ("a.tif", "u1", {"big_tiff": True}),
+        ("a.webp", "u1", {"lossless": True}),
+        ("a.png", "u1", {"duration": 500}),
+    ],
+)
+def test_every_page_of_an_image_file_is_a_frame(tmp_path, name, dtype, options):
+    first, *rest = map(PIL.Image.fromarray, pages(dtype=dtype))
+    for path in (tmp_path / name, tmp_path / f"b{name}"):
+        first.save(path, save_all=True, append_images=rest, **options)
+    assert find_clips(tmp_path) == [tmp_path / name, tmp_path / f"b{name}"]
+    assert first_pixels(tmp_path / name, fps=2) == [(page / 2, 10 * page + 5) for page in range(6)]
+
+
+def test_a_photographs_preview_is_no_frame(tmp_path):
+    for number, page in enumerate(pages(3)):
+        cv2.imwritemulti(str(tmp_path / f"{number}.tif"), [page, page[:8, :8]])
+    assert (find_clips(tmp_path), first_pixels(tmp_path, fps=1)) == ([tmp_path], [(0, 5), (1, 15), (2, 25)])
+
+
+@pytest.mark.parametrize("share", np.linspace(0.25, 0.95, 8))
+def test_a_stack_that_is_cut_short_gives_its_whole_pages_and_says_so(tmp_path, share):
+    cv2.imwritemulti(str(path := tmp_path / "a.tif"), pages())
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    seen = []
+    with pytest.raises(InputError, match="cut short"):
+        seen.extend(int(frame.image[0, 0]) for frame in open_footage(path).frames())
+    assert (seen, len(seen) >= int(6 * share) - 1) == ([5, 15, 25, 35, 45, 55][: len(seen)], True)
+
+
+@pytest.mark.parametrize(
+    ("numbers", "stamps"),
+    [
+        ([1, 2, 3, 7, 8], [0, 1, 2, 6, 7]),
+        ([0, 5, 10, 30, 35], [0, 1, 2, 6, 7]),
+        ([120057, 120058, 120059, 120100, 120101], [0, 1, 2, 3, 4]),
+        ([1700000000000 + 33 * step for step in (0, 1, 2, 3, 4)], [0, 1, 2, 3, 4]),
+        ([3, 10, 11, 48, 90], [0, 1, 2, 3, 4]),
+    ],
+    ids=["counted", "every fifth", "time of day", "milliseconds", "picked"],
+)
+def test_images_that_are_missing_leave_their_time_and_are_told(tmp_path, caplog, numbers, stamps):
+    for number, page in zip(numbers, pages(5), strict=True):
+        cv2.imwrite(str(tmp_path / f"cam2_{number:06}.png"), page)
+    assert [stamp for stamp, _ in first_pixels(tmp_path, fps=1)] == stamps
+    assert ("3 frames are missing, in 2.00-6.00 s" in caplog.text) == (stamps[-1] == 7) == bool(caplog.text)
