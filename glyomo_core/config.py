@@ -8,14 +8,12 @@ import math
 import os
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
-
-import yaml
 
 from glyomo_core.errors import ConfigError
 from glyomo_core.geometry import Box
 from glyomo_core.settings import Settings, setting
+from glyomo_core.settings_file import settings_in
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
@@ -31,8 +29,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "max_coast_s": 2.0,
     },
 }
-
-_NODE_PARAMETERS = ("autostart", "use_sim_time")  # a ROS parameter file may hold these too
 
 
 @dataclass(frozen=True)
@@ -169,19 +165,11 @@ class Config(Settings):
     @classmethod
     def load(cls, path: str | os.PathLike[str], base: Config | None = None) -> Config:
         """`base`, or the defaults, changed by a YAML file: plain `name: value` lines or a ROS parameter file."""
-        try:
-            with Path(path).open("rb") as file:  # given the text, an error would quote a line, password and all
-                changes = _settings_in(yaml.load(file, yaml.BaseLoader))
+        with settings_in(path, cls) as changes:
             if "preset" in changes:
                 preset = cls.preset(str(changes.pop("preset")))
                 changes = {name: getattr(preset, name) for own in PRESETS.values() for name in own} | changes
             return (base or cls()).replace(**changes)
-        except OSError as error:
-            raise ConfigError(f"{path}: {error.strerror}") from error
-        except yaml.YAMLError as error:
-            raise ConfigError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from error
-        except ConfigError as error:
-            raise ConfigError(f"{path}: {error}") from error
 
     def replace(self, /, **changes: Any) -> Config:
         """A copy with some settings changed."""
@@ -205,27 +193,3 @@ def _zones(text: str) -> tuple[Box, ...]:
             raise ConfigError(f"each of ignore_zones must be x,y,w,h with w and h above 0, not {zone.strip()!r}")
         zones.append(Box(x, y, w, h))
     return tuple(zones)
-
-
-def _settings_in(document: object) -> dict[str, Any]:
-    if document is None:
-        return {}
-    if not isinstance(document, dict):
-        raise ConfigError("expected lines of the form 'name: value'")
-    # A ROS parameter file nests the settings under namespaces, a node name and ros__parameters.
-    if len(document) == 1 and isinstance(inner := next(iter(document.values())), dict):
-        return _settings_in(inner)
-    kinds = {each.name: type(each.default) for each in Config.settings()}
-    return {
-        name: _parsed(text, kinds.get(name, str)) for name, text in document.items() if name not in _NODE_PARAMETERS
-    }
-
-
-def _parsed(text: object, kind: type) -> object:
-    """By the setting's type, since YAML's own guess takes 1e3 for text and a file's name for a date."""
-    if kind is bool and isinstance(text, str):
-        return yaml.SafeLoader.bool_values.get(text.lower(), text)
-    try:
-        return kind(text) if isinstance(text, str) else text
-    except ValueError:
-        return text

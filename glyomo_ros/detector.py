@@ -97,8 +97,8 @@ class DetectorNode(ManagedNode):
         except Exception as error:  # An unattended node must outlive it.
             self._count_bad(f"the detector failed: {error!r}")
             self.get_logger().error(traceback.format_exc(), throttle_duration_sec=LOG_REPEAT_S)
-            loader.note_failure(self._health.last_fault)
-            self._identities.restart()
+            if loader.note_failure(self._health.last_fault):
+                self._identities.restart()
 
     def _count_bad(self, fault: str) -> None:
         self._health.last_fault = fault

@@ -8,7 +8,7 @@ from glyomo_core import Result
 
 
 class Identities:
-    """A reset or replaced detector counts from 1 again, and a subscriber would take a stranger for its target."""
+    """A replaced detector counts from 1 again, and a subscriber would take a stranger for its target."""
 
     def __init__(self) -> None:
         self._offset = self._highest = 0

@@ -66,19 +66,18 @@ class Loader:
     def note_success(self) -> None:
         self._failures.append(False)
 
-    def note_failure(self, fault: str) -> None:
-        """Drops the half-made state of a failed update, or the whole detector if that has not helped."""
+    def note_failure(self, fault: str) -> bool:
+        """A lone failure costs only its frame. True if there were more, and the detector is being replaced."""
         self._failures.append(True)
+        if sum(self._failures) < FAILURES_TO_RELOAD:
+            return False
         with self.lock:
-            assert self.detector is not None
-            if sum(self._failures) < FAILURES_TO_RELOAD:
-                self.detector.reset()
-                return
             self.verdict = Verdict(DiagnosticStatus.ERROR, "reloading", f"loading the model again, as {fault}")
             self.detector = None
         self._failures.clear()
         self.reloads += 1
         self._start_loading()
+        return True
 
     def _start_loading(self) -> None:
         threading.Thread(target=self._load_until_done, daemon=True).start()

@@ -7,7 +7,9 @@ from typing import Any
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 from rclpy.node import Node
 
+from glyomo_core import Config
 from glyomo_core.settings import Setting
+from glyomo_core.settings_file import OTHER_SETTINGS
 
 
 def declare(node: Node, setting: Setting) -> None:
@@ -19,8 +21,12 @@ def declare(node: Node, setting: Setting) -> None:
 
 def warn_of_unknown(node: Node) -> None:
     """ROS ignores a misspelt parameter in silence. It is no error, as a `/**` file serves other nodes too."""
-    for name in _overrides(node):
-        if not node.has_parameter(name):
+    known = {"preset", *OTHER_SETTINGS, *(setting.name for setting in Config.settings())}
+    unknown = [name for name in _overrides(node) if not node.has_parameter(name)]
+    if others := [name for name in unknown if name in known]:
+        node.get_logger().info(f"left to other nodes: {', '.join(others)}")
+    for name in unknown:
+        if name not in known:
             node.get_logger().warning(f"there is no parameter {name!r}, so it is ignored")
 
 

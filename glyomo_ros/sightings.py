@@ -98,7 +98,7 @@ class SightingsNode(ManagedNode):
     def _publish(self, events: Sequence[Sighting]) -> None:
         for event in events:
             self._events.publish(_message(event, self._rig.mount.base_frame))
-            self.get_logger().info(f"sighting {event.id}: {event.event}")
+            self.get_logger().info(str(event))
 
     def _report(self) -> Report:
         values = {"folder": self._folder, "present": len(self._lookout.watch.present)}

@@ -34,8 +34,9 @@ def nodes(context: LaunchContext) -> list[Action]:
         raise ValueError("image is a topic; give a camera's URL as source:=URL")
     common = {"namespace": LaunchConfiguration("namespace"), "remappings": [("image", LaunchConfiguration("image"))]}
     with_camera = None if source else IfCondition(LaunchConfiguration("camera"))
+    sources = [private_file({"source": source})] if source else []
     return [
-        node("camera", private_file({"source": source}), given(*CAMERA), condition=with_camera, **common),
+        node("camera", config, *sources, given(*CAMERA), condition=with_camera, **common),
         node("detector", config, given(*DETECTOR), **common),
         node("overlay", given(), condition=IfCondition(LaunchConfiguration("overlay")), **common),
     ]
@@ -45,7 +46,7 @@ def generate_launch_description() -> LaunchDescription:
     arguments = [
         ("image", "image", "The camera's topic, raw or compressed."),
         ("source", "", "An RTSP URL, a V4L2 device, a video or an image folder, to publish on that topic."),
-        ("config", str(config_file("default.yaml")), "The detector's parameter file."),
+        ("config", str(config_file("default.yaml")), "The parameter file of the detector and the camera."),
         ("namespace", "", "The nodes' namespace. Give each camera its own."),
         ("camera", "false", "Start the camera node even without a source, on the demo scene."),
         ("overlay", "false", "Also start the overlay node."),

@@ -12,7 +12,7 @@ from pathlib import Path
 from glyomo_core.cli.inputs import add_inputs, by_stream, clips_in
 from glyomo_core.cli.outputs import Outputs, check_spares, with_folders
 from glyomo_core.cli.playback import play
-from glyomo_core.cli.settings import add_options, add_settings, config_from, given
+from glyomo_core.cli.settings import add_options, add_settings, config_from, settings_from
 from glyomo_core.cli.summary import Summary
 from glyomo_core.cli.terminal import Failures
 from glyomo_core.detector import Detector
@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    debounce, capture = Debounce(**given(options, Debounce)), Capture(**given(options, Capture))
+    debounce, capture = settings_from(options, Debounce), settings_from(options, Capture)
     if camera := options.url or next(filter(is_live, map(str, options.inputs)), None):
         if len(options.inputs) > 1:
             raise InputError("a live camera has no end, so it must be the only input")
@@ -62,7 +62,9 @@ def _watch(address: Address, capture: Capture, debounce: Debounce, options: argp
     # A live run cannot be repeated, so its name is one that no other has.
     outputs = Outputs.named(options.out, f"{address.name}_{new_id()}", options.video, options.bag, debounce)
     with _until_told() as stop:
-        summary = _summary(detector, LiveCamera(address, capture, stop), outputs, options.every)
+        camera = LiveCamera(address, capture, stop)
+        summary = _summary(detector, camera, outputs, options.every)
+    summary.ended_blind = bool(camera.problem)
     print(
         f"{address}: {summary}\nThe results are in {outputs.table}" if summary.frames else f"{address}: no frame came"
     )
@@ -72,6 +74,7 @@ def _watch(address: Address, capture: Capture, debounce: Debounce, options: argp
 def _summary(detector: Detector, footage: Footage, outputs: Outputs, every: int) -> Summary:
     summary = Summary()
     for step in play(detector, footage, outputs, every):
+        summary.add_sightings(step.sightings)
         summary.add(step.result)
     return summary
 

@@ -12,7 +12,7 @@ from typing import Any
 from glyomo_core.cli.inputs import add_inputs, clips_in
 from glyomo_core.cli.labelling import add_labels, with_labels
 from glyomo_core.cli.outputs import check_source, reason_to_keep
-from glyomo_core.cli.settings import add_options, add_settings, config_from, given
+from glyomo_core.cli.settings import add_options, add_settings, config_from, settings_from
 from glyomo_core.cli.terminal import Failures, at_least
 from glyomo_core.evaluation.matching import REPORTED
 from glyomo_core.io.files import blaming_output, check_replaceable, claiming, set_aside, writing
@@ -45,7 +45,7 @@ def run(options: argparse.Namespace) -> int:
     check_replaceable(metrics, lambda path: FORMAT.encode() in path.read_bytes()[:200])
     check_replaceable(report, lambda path: b'content="glyomo report"' in path.read_bytes()[:200])
     config = None if options.results else config_from(options, candidate_score=_CANDIDATE_SCORE)
-    failures, criterion, debounce = Failures(), _CRITERIA[options.match], Debounce(**given(options, Debounce))
+    failures, criterion, debounce = Failures(), _CRITERIA[options.match], settings_from(options, Debounce)
     clips = with_labels(clips_in(options.inputs, failures.add), options, failures.add)
     jobs = [
         Job(each, criterion, config, options.out, options.results, options.every, debounce=debounce) for each in clips

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 
@@ -19,7 +20,12 @@ from glyomo_core.io.prefetch import prefetched
 from glyomo_core.io.recording import recording
 from glyomo_core.io.table import results_table
 from glyomo_core.results import Result
+from glyomo_core.sightings.event import Sighting
 from glyomo_core.sightings.review import sightings_log
+
+_MOST_FAILURES = 10  # in a row
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,8 @@ class Step:
     result: Result
     seconds: float
     """That `Detector.update` took."""
+    sightings: Mapping[int, Sighting]
+    """Those that have appeared and not gone, by track id."""
 
 
 def with_progress(footage: Footage, every: int, name: str | None) -> Iterator[Frame]:
@@ -40,9 +48,10 @@ def with_progress(footage: Footage, every: int, name: str | None) -> Iterator[Fr
 def play(detector: Detector, footage: Footage, outputs: Outputs, every: int = 1, bar: bool = True) -> Iterator[Step]:
     """Damaged footage gives finished files for what could be read, and then its error."""
     detector.reset()
-    frames = with_progress(footage, every, outputs.table.stem if bar else None)
-    frame, damage = next(frames, None), None
-    if frame is None:  # no file is begun for footage that has no frame
+    live = isinstance(footage, LiveCamera)
+    updates = _updates(detector, with_progress(footage, every, outputs.table.stem if bar else None), live)
+    update, damage = next(updates, None), None
+    if update is None:  # no file is begun for footage that has no frame
         return
     with ExitStack() as stack:
         stack.enter_context(outputs.claimed())
@@ -51,26 +60,40 @@ def play(detector: Detector, footage: Footage, outputs: Outputs, every: int = 1,
         write_messages = write_sightings = None
         if outputs.sightings:
             path, debounce = outputs.sightings
-            write_sightings = stack.enter_context(sightings_log(path, outputs.table.stem, debounce))
+            write_sightings = stack.enter_context(sightings_log(path, outputs.table.stem, debounce, live))
         if outputs.bag:
             from glyomo_core.io.bags.writing import results_bag
 
             write_messages = stack.enter_context(results_bag(outputs.bag, detector.backend_name))
-        while frame:
-            started = time.perf_counter()
-            result = detector.update(frame.image, frame.stamp)
-            step = Step(frame, result, time.perf_counter() - started)
+        while update:
+            frame, result, seconds = update
             write_rows(frame, result)
             if write_picture:
                 write_picture(annotate(frame.image, result.mode, result.windows, result.tracks), frame.stamp)
             if write_messages:
-                write_messages(frame, result, step.seconds)
-            if write_sightings:
-                write_sightings(frame, result)
-            yield step
+                write_messages(frame, result, seconds)
+            yield Step(frame, result, seconds, write_sightings(frame, result) if write_sightings else {})
             try:
-                frame = next(frames, None)
+                update = next(updates, None)
             except InputError as error:
-                frame, damage = None, error
+                update, damage = None, error
     if damage:
         raise InputError(f"{damage}; the results are incomplete, and those for the rest are in {outputs.table}")
+
+
+def _updates(detector: Detector, frames: Iterator[Frame], live: bool) -> Iterator[tuple[Frame, Result, float]]:
+    """A recording can be run again, but a live camera cannot, so there a failed update costs only its frame."""
+    failures = 0
+    for frame in frames:
+        started = time.perf_counter()
+        try:
+            result = detector.update(frame.image, frame.stamp)
+        except Exception as error:  # whatever the runtime raises
+            if not live or isinstance(error, InputError):
+                raise
+            if (failures := failures + 1) == _MOST_FAILURES:
+                raise InputError(f"the detector failed on {failures} frames in a row: {error}") from error
+            _log.warning("skipped frame %d, on which the detector failed: %s", frame.index, error)
+        else:
+            failures = 0
+            yield frame, result, time.perf_counter() - started

@@ -1,13 +1,17 @@
-"""Command-line options for `Config`."""
+"""Command-line options for `Config` and the other groups of settings."""
 
 from __future__ import annotations
 
 import argparse
+import dataclasses
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from glyomo_core.config import PRESETS, Config
 from glyomo_core.settings import Settings
+from glyomo_core.settings_file import settings_in
+
+S = TypeVar("S", bound=Settings)
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +34,15 @@ def add_options(group: argparse._ArgumentGroup, kind: type[Settings]) -> None:
 
 def given(options: argparse.Namespace, kind: type[Settings]) -> dict[str, Any]:
     return {each.name: value for each in kind.settings() if (value := getattr(options, each.name)) is not None}
+
+
+def settings_from(options: argparse.Namespace, kind: type[S]) -> S:
+    """For the groups beside `Config`. It is `config_from` that refuses a name which no group has."""
+    settings = kind()
+    if options.config:
+        with settings_in(options.config, kind) as values:
+            settings = kind(**{each.name: values[each.name] for each in kind.settings() if each.name in values})
+    return dataclasses.replace(settings, **given(options, kind))
 
 
 def config_from(options: argparse.Namespace, **defaults: object) -> Config:

@@ -58,6 +58,10 @@ class Sighting:
     snapshot: Path | None = None
     clip: Path | None = None
 
+    def __str__(self) -> str:
+        cause = ", as the images stopped" if self.interrupted else ""
+        return f"sighting {self.id}: {self.event} ({self.track.label}, track {self.track.id}){cause}"
+
     @property
     def utc(self) -> str | None:
         utc = self.moment.utc

@@ -1,8 +1,11 @@
 import dataclasses
+import runpy
+from pathlib import Path
 
 import pytest
 
 from glyomo_core import Config, ConfigError
+from glyomo_core.settings_file import OTHER_SETTINGS
 
 
 def test_it_is_frozen():
@@ -41,6 +44,8 @@ def test_presets():
         b"\xef\xbb\xbf# slow\r\nrevisit_s: 1.0\r\n",
         "revisit_s: 1".encode("utf-16"),
         b"/**:\n  ros__parameters:\n    revisit_s: 1.0\n",
+        b"revisit_s: 1\nappear_s: 2\nlatency_s: 0.1\nfov_deg: 20",
+        b"detector: {ros__parameters: {revisit_s: 1}}\nsightings: {ros__parameters: {camera: north, gone_s: 5}}",
     ],
 )
 def test_load(tmp_path, data):
@@ -56,6 +61,17 @@ def test_a_bad_file_is_named_in_one_line(tmp_path, data, cause):
         (tmp_path / "c.yaml").write_bytes(data)
     with pytest.raises(ConfigError, match=rf"^.*c\.yaml: .*{cause}.*\Z"):
         Config.load(tmp_path / "c.yaml")
+
+
+def test_sections_that_disagree_are_refused(tmp_path):
+    (tmp_path / "c.yaml").write_text("a: {ros__parameters: {revisit_s: 1}}\nb: {ros__parameters: {revisit_s: 2}}")
+    with pytest.raises(ConfigError, match="revisit_s has different values"):
+        Config.load(tmp_path / "c.yaml")
+
+
+def test_a_file_may_name_every_documented_setting():
+    groups = runpy.run_path(str(Path(__file__).parents[2] / "scripts/settings_page.py"))["GROUPS"]
+    assert not {each.name for kind in groups if kind is not Config for each in kind.settings()} - OTHER_SETTINGS
 
 
 def test_a_file_may_choose_a_preset_and_throw_switches(tmp_path):

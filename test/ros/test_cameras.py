@@ -1,11 +1,13 @@
 """The file of cameras that the launch files read."""
 
+import importlib
 import traceback
 
 import pytest
 
-from glyomo_core import ConfigError
-from glyomo_ros.cameras import read_cameras
+from glyomo_core import Config, ConfigError
+from glyomo_core.settings_file import OTHER_SETTINGS
+from glyomo_ros.cameras import COMMON, NODES, read_cameras
 from glyomo_ros.transport import config_file
 
 
@@ -41,3 +43,9 @@ def test_a_mistake_is_named(tmp_path, text, cause):
     with pytest.raises(ConfigError, match=cause) as refusal:
         read_cameras(tmp_path / "site.yaml")
     assert "sesame" not in "".join(traceback.format_exception(refusal.value))
+
+
+def test_the_names_that_a_settings_file_may_hold_are_those_of_the_nodes():
+    modules = (importlib.import_module(f"glyomo_ros.{node}") for node in (*NODES, "replay"))
+    names = {each.name for module in modules for each in (*COMMON, *module.SETTINGS)}
+    assert names - {"preset", *(each.name for each in Config.settings())} == OTHER_SETTINGS

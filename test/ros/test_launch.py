@@ -56,6 +56,16 @@ def test_a_source_starts_the_camera_whose_password_is_left_nowhere_and_a_crash_i
     assert not [file for file in tmp_path.rglob("*") if file.is_file() and b"sesame" in file.read_bytes()]
 
 
+def test_the_parameter_file_serves_the_camera_too(bench, launch, tmp_path):
+    config = tmp_path / "site.yaml"
+    config.write_text("/**: {ros__parameters: {revisit_s: 2, latency_s: 1.5, appear_s: 1}}")
+    process = launch("detector.launch.py", f"namespace:={bench.namespace}", "camera:=true", f"config:={config}")
+    assert bench.call(GetParameters, "camera/get_parameters", names=["latency_s"]).values[0].double_value == 1.5
+    bench.wait(lambda: process.log.count("activate: done") == 2)
+    process.stop()
+    assert "there is no parameter" not in process.log
+
+
 @pytest.mark.cv_bridge
 def test_demo_launch(bench, launch):
     detections = bench.listen(Detection2DArray, "/detector/detections")

@@ -76,13 +76,15 @@ def test_dropped_tracks_are_counted(bench, patched_nodes):
     bench.wait(lambda: values_of(bench.diagnosis("of the weakest tracks"))["tracks_dropped"] == str(3 * processed))
 
 
-def test_a_failing_backend_is_loaded_again_and_no_id_is_used_twice(bench, tmp_path, drone_frames, patched_nodes):
+def test_one_failure_keeps_the_tracks_and_more_load_the_backend_again_under_new_ids(
+    bench, tmp_path, drone_frames, patched_nodes
+):
     patched_nodes(FAILING_BACKEND)
     bench.start("detector", backend="onnxruntime", **EAGER).traceback_expected = True
     feed, fault, stamps = Feed(bench).connect(), tmp_path / "fault", (index / 30 for index in itertools.count())
 
-    def ids():
-        return {track.id for frame in drone_frames[:6] for track in feed.send(frame, next(stamps))[1].tracks}
+    def ids(frames=drone_frames[:6]):
+        return {track.id for frame in frames for track in feed.send(frame, next(stamps))[1].tracks}
 
     def send():
         feed.publisher.publish(raw(drone_frames[0], next(stamps)))
@@ -92,13 +94,14 @@ def test_a_failing_backend_is_loaded_again_and_no_id_is_used_twice(bench, tmp_pa
     send()
     assert values_of(bench.diagnosis("the device is gone"))["reloads"] == "0"
     fault.unlink()
-    second = ids()
+    second = ids(drone_frames[7:10])
 
     fault.write_text("lasting")
     assert bench.diagnosis("will try again: the device is gone", nudge=send).level == DiagnosticStatus.ERROR
     fault.unlink()
     third = feed.connect() and ids()
-    assert max(first) < min(second) <= max(second) < min(third)
+    assert first & second
+    assert max(first | second) < min(third)
     values = values_of(bench.diagnosis(""))
     assert (values["reloads"], values["frames_bad"]) == ("1", str(FAILURES_TO_RELOAD))
 

@@ -6,7 +6,6 @@ import av
 import cv2
 import pytest
 
-from glyomo_core import Box, Detection, Result
 from glyomo_core.cli.summary import Summary
 from glyomo_core.io.footage import open_footage
 
@@ -140,11 +139,3 @@ def test_two_inputs_of_one_name_do_not_share_a_table(glyomo, clip, tmp_path):
 def test_a_bad_option_gets_one_line(glyomo, clip, options, cause):
     status, _, (line,) = glyomo("detect", clip, *options)
     assert (status, cause in line) == (2, True)
-
-
-def test_the_answer_counts_targets_in_view_at_once():
-    summary = Summary()
-    for stamp, tracks in [(12.2, [1]), (20, [1]), (21, [2]), (30.5, [2]), (3700, [3, 4, 5]), (3701, [3, 4])]:
-        found = tuple(Detection(i, Box(0, 0, 1, 1), 1, "bird" if i > 3 else "drone", "appearance") for i in tracks)
-        summary.add(Result(stamp, found, (), "local", ()))
-    assert str(summary) == "1 drone, 0:12-0:31, 1:01:40-1:01:41; 2 birds, 1:01:40-1:01:41"

@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import math
 import os
@@ -73,6 +74,83 @@ def test_two_drones_and_a_return_each_get_their_own():
     events = events_of((1, {1: "drone"}), (1, {1: "drone", 2: "drone"}), (4, {}), (1, {3: "drone"}))
     assert [event.event for event in events] == ["appeared", "appeared", "gone", "gone", "appeared"]
     assert len({event.id for event in events}) == 3
+
+
+def flown(*flights, stamps=None, view=lambda stamp: None):
+    """Each flight is its start, end, first x, speed and size. Its track's id is its place from 1."""
+    watch, events = Watch(Debounce(), "north"), []
+    for stamp in stamps or [frame / 10 for frame in range(120)]:
+        tracks = [
+            dataclasses.replace(
+                track(id, stamp, first_seen=start),
+                box=Box.around((x + speed * (stamp - start), 60), size, size),
+                velocity=(speed, 0),
+            )
+            for id, (start, end, x, speed, size) in enumerate(flights, 1)
+            if start <= stamp < end
+        ]
+        events += watch.see(Moment(stamp, view=view(stamp)), tracks)
+    return events
+
+
+def tracks_by_sighting(events):
+    return sorted([other.track.id for other in events if other.id == e.id] for e in events if e.event == "appeared")
+
+
+@pytest.mark.parametrize(
+    ("second", "same"),
+    [
+        pytest.param((3, 5, 1000, 300, 8), True, id="flies on"),
+        pytest.param((3, 5, 690, 0, 8), True, id="stops"),
+        pytest.param((4.8, 7, 1540, 300, 8), True, id="at the last moment"),
+        pytest.param((5.1, 7, 1630, 300, 8), False, id="too late"),
+        pytest.param((3, 5, 400, 300, 8), False, id="behind it"),
+        pytest.param((3, 5, 1800, -300, 8), False, id="across the picture"),
+        pytest.param((3, 5, 1000, 300, 60), False, id="much larger"),
+        pytest.param((1.5, 5, 560, 300, 8), False, id="seen together"),
+    ],
+)
+def test_a_new_track_takes_over_a_sighting_only_if_it_can_be_the_lost_drone(second, same):
+    assert tracks_by_sighting(flown((0, 2, 100, 300, 8), second)) == ([[1, 2]] if same else [[1, 1], [2, 2]])
+
+
+def test_two_drones_that_are_lost_together_each_keep_their_own():
+    events = flown((0, 2, 100, 0, 8), (0, 2, 160, 0, 8), (3, 5, 150, 0, 8), (3, 5, 110, 0, 8))
+    assert tracks_by_sighting(events) == [[1, 4], [2, 3]]
+
+
+@pytest.mark.parametrize(("x", "same"), [(1440, True), (960, False)])
+def test_a_drone_is_known_again_by_its_bearing_when_the_camera_has_turned(x, same):
+    def view(stamp):
+        turn_deg = math.degrees(math.atan(math.tan(math.radians(10)) / 2)) if stamp > 2.5 else 0
+        return Rig(Mount(fixed_mount=True, pan_offset_deg=turn_deg), Optics(fov_deg=20)).view(stamp, 1920, 120)
+
+    events = flown((0, 2, 960, 0, 8), (3, 5, x, 0, 8), view=view)
+    assert tracks_by_sighting(events) == ([[1, 2]] if same else [[1, 1], [2, 2]])
+
+
+def test_a_drone_that_is_found_again_as_unknown_stays_one_sighting():
+    events = events_of((2, {1: "drone"}), (2, {}), (3, {2: "unknown"}), (1, {2: "drone"}), (4, {}))
+    assert outline(events) == [("appeared", 0.5, 1), ("gone", 7.9, 2)]
+
+
+def test_a_long_outage_ends_a_sighting_and_is_no_part_of_the_next():
+    events = flown((0, 20, 100, 0, 8), stamps=[frame / 10 for frame in (*range(20), *range(80, 100))])
+    assert [(e.event, e.moment.stamp, round(e.duration_s, 3), e.interrupted) for e in events] == [
+        ("appeared", 0.5, 0.5, False),
+        ("gone", 1.9, 1.9, True),
+        ("appeared", 8.5, 0.5, False),
+    ]
+
+
+def test_a_short_outage_counts_neither_as_seen_nor_as_unseen():
+    stamps = [frame / 10 for frame in (*range(20), *range(45, 80))]
+    assert not flown((1.8, 4.65, 100, 0, 8), stamps=stamps)
+    assert tracks_by_sighting(flown((0, 1, 100, 0, 8), stamps=stamps[:27])) == [[1]]
+
+
+def test_a_time_lapse_has_no_outage():
+    assert outline(flown((0, 99, 100, 0, 8), stamps=[0, 5, 10, 15])) == [("appeared", 5, 1)]
 
 
 def test_stamps_that_jump_back_interrupt_and_stamps_that_stand_still_do_not():
