@@ -12,6 +12,7 @@ import yaml
 
 from glyomo_core.errors import ConfigError
 from glyomo_core.settings import Settings
+from glyomo_core.strict_yaml import TextLoader
 
 _BESIDE_CONFIG = {
     "Capture": "latency_s device_size device_format device_fps",
@@ -40,7 +41,7 @@ def settings_in(path: str | os.PathLike[str], kind: type[Settings]) -> Iterator[
     types = {each.name: type(each.default) for each in kind.settings()}
     try:
         with Path(path).open("rb") as file:  # given the text, an error would quote a line, password and all
-            document = yaml.load(file, yaml.BaseLoader)
+            document = yaml.load(file, TextLoader)
         if not isinstance(document, dict | None):
             raise ConfigError("expected lines of the form 'name: value'")
         values: dict[str, Any] = {}

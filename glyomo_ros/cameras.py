@@ -15,6 +15,7 @@ import yaml
 from glyomo_core import ConfigError
 from glyomo_core.io.address import is_url
 from glyomo_core.settings import Setting
+from glyomo_core.strict_yaml import SafeLoader
 from glyomo_ros.lifecycle import AUTOSTART
 
 NODES = ("detector", "pointing", "gimbal", "sightings", "overlay", "camera", "simulator")
@@ -41,7 +42,7 @@ def read_cameras(path: Path) -> list[NodeStart]:
     """Each parameter of a camera goes to every one of its nodes that has it, so that they cannot disagree."""
     try:
         with path.open("rb") as file:  # from a stream, PyYAML's errors quote no line, which may hold a password
-            document = yaml.safe_load(file)
+            document = yaml.load(file, SafeLoader)
         if not isinstance(document, dict) or not document:
             raise ConfigError("expected a section for each camera, named after its namespace")
         return [start for name, camera in document.items() for start in _starts(str(name), camera)]

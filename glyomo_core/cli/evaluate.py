@@ -47,8 +47,10 @@ def run(options: argparse.Namespace) -> int:
     config = None if options.results else config_from(options, candidate_score=_CANDIDATE_SCORE)
     failures, criterion, debounce = Failures(), _CRITERIA[options.match], settings_from(options, Debounce)
     clips = with_labels(clips_in(options.inputs, failures.add), options, failures.add)
+    configs = [each.suited(config) if config and not options.fps else config for each in clips]
     jobs = [
-        Job(each, criterion, config, options.out, options.results, options.every, debounce=debounce) for each in clips
+        Job(each, criterion, own, options.out, options.results, options.every, debounce=debounce)
+        for each, own in zip(clips, configs, strict=True)
     ]
     if not jobs:
         return failures.status

@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
+import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from glyomo_core.cli.inputs import Clip
+from glyomo_core.cli.inputs import Clip, clips_in
+from glyomo_core.config import Config
 from glyomo_core.errors import InputError
 from glyomo_core.io.footage import open_footage
 from glyomo_core.io.frame import Footage
 from glyomo_core.io.labels import Truth, read_truth
 from glyomo_core.io.labels.dataset import Dataset, Declaration
 from glyomo_core.io.labels.locate import find_labels
-from glyomo_core.io.paths import clip_name
+from glyomo_core.io.paths import clip_name, image_files
+from glyomo_core.io.stills import SLOWEST_VIDEO_FPS, STILLS_FPS, look_unrelated
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,11 @@ class LabelledClip:
     def open(self) -> Footage:
         return open_footage(self.clip.path, self.fps, self.topic)
 
+    def suited(self, config: Config) -> Config:
+        """Among stills no track can be confirmed, so every box counts."""
+        is_stills = self.fps and self.fps < SLOWEST_VIDEO_FPS and self.clip.path.is_dir()
+        return config.replace(confirm_evidence=0, hover_score=0) if is_stills else config
+
     def truth(self, footage: Footage) -> Truth | None:
         if self.labels is None:
             return None
@@ -56,8 +66,32 @@ def with_labels(clips: Sequence[Clip], options: argparse.Namespace, fail: Callab
     for clip in clips:
         try:
             labels = find_labels(clip.path, options.labels, clip.root)
-            found.append(LabelledClip(clip, labels, dataset or Dataset.near(clip.path), options.topic, options.fps))
+            fps = options.fps or (STILLS_FPS if labels and _holds_stills(clip.path) else None)
+            found.append(LabelledClip(clip, labels, dataset or Dataset.near(clip.path), options.topic, fps))
         except InputError as error:
             fail(clip.blamed(error))
+    for origin, dataset in {each.dataset.origin: each.dataset for each in found}.items():
+        if origin:
+            _check_patterns(dataset, origin, [each for each in found if each.dataset.origin == origin])
     users = Counter(each.labels for each in found)
     return [dataclasses.replace(each, shares_labels=users[each.labels] > 1) for each in found]
+
+
+def _holds_stills(path: Path) -> bool:
+    if unrelated := path.is_dir() and look_unrelated(image_files(path)):
+        _log.warning("%s holds unrelated stills, so each counts alone; if it is video, give its --fps", path)
+    return unrelated
+
+
+def _check_patterns(dataset: Dataset, origin: Path, clips: Sequence[LabelledClip]) -> None:
+    """A mistyped pattern would drop its declaration. A run may take only some of the data set's clips, though."""
+    names, folder = {name for each in clips for name in each.names}, origin.absolute().parent
+    if not dataset.unmatched(names):
+        return
+    if at_home := all(each.clip.path.absolute().is_relative_to(folder) for each in clips):
+        names |= {name for clip in clips_in([folder], lambda _: None) for name in (clip.name, clip_name(clip.path))}
+    for pattern in dataset.unmatched(names):
+        line = f"{origin}: {pattern!r} matches no clip; a name has no folder or ending, like {clips[0].clip.name!r}"
+        if at_home:
+            raise InputError(line)
+        _log.warning("%s", line)

@@ -118,7 +118,7 @@ def _detected(job: Job, config: Config, footage: Footage) -> Iterator[tuple[Fram
 
 
 def _stored(job: Job, footage: Footage) -> Iterator[tuple[Frame, Answer]]:
-    rows = read_results(job.table, job.source.declaration.classes)
+    rows = read_results(job.table, job.source.declaration.classes, job.every)
     if footage.frame_count and max(rows, default=0) >= footage.frame_count:
         raise InputError(f"{job.table} runs to frame {max(rows)}, past the end of the footage")
     for frame in with_progress(footage, job.every, job.clip.name if job.bar else None):

@@ -14,7 +14,6 @@ from glyomo_core.cli.inputs import Clip, clips_in
 from glyomo_core.cli.labelling import LabelledClip, with_labels
 from glyomo_core.errors import InputError
 from glyomo_core.io.footage import open_footage
-from glyomo_core.io.images import ImageFolder
 from glyomo_core.io.labels.dataset import FILE_NAME
 from glyomo_core.io.labels.per_clip import lines_of
 from glyomo_core.io.spreadsheet import blaming
@@ -22,7 +21,6 @@ from glyomo_core.training.clips import Source
 from glyomo_core.training.split import held_out, scenes_of
 
 _APART = ("val", "valid", "validation", "test")
-_SPARSE_FROM = 3  # labelled frames
 
 
 @dataclass(frozen=True)
@@ -41,8 +39,6 @@ class TrainingData:
             lines.append(self.remark)
         if self.unlabelled:
             lines.append(f"Left out for want of labels: {_some(self.unlabelled)}.")
-        if any(isinstance(source.footage, ImageFolder) and not source.is_stills for source in learning):
-            lines.append("Image folders are taken as video. If they hold unrelated stills, give --fps 0.01.")
         return "\n".join(lines)
 
 
@@ -122,16 +118,8 @@ def _is_set_apart(clip: Clip) -> bool:
 
 
 def _source(each: LabelledClip) -> Source:
-    footage, declaration = each.open(), each.declaration
-    source = Source(each.clip.path, footage, each.truth(footage), each.topic or "", declaration.boxes)
-    if source.truth and source.truth.labelled_frames == "all" and not (declaration.labelled_frames or source.is_stills):
-        marked = {index for index, labels in source.truth.frames.items() if labels}
-        if len(marked) >= _SPARSE_FROM and 4 * sum(index + 1 in marked for index in marked) < len(marked):
-            raise InputError(
-                f"{each.labels}: only scattered frames have labels, and the rest would be taught as empty; "
-                f"in {FILE_NAME}, declare 'labelled_frames: listed', or 'all' if they are empty"
-            )
-    return source
+    footage = each.open()
+    return Source(each.clip.path, footage, each.truth(footage), each.topic or "", each.declaration.boxes)
 
 
 def _with_known_classes(clips: Sequence[LabelledClip], sources: Sequence[Source]) -> list[Source]:

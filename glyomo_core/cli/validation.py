@@ -16,7 +16,6 @@ from glyomo_core.errors import InputError
 from glyomo_core.evaluation.matching import CENTRE
 from glyomo_core.evaluation.outcome import Outcome, shown
 from glyomo_core.io.files import writing
-from glyomo_core.training.clips import Source
 from glyomo_core.training.design import Design
 from glyomo_core.training.export import export
 from glyomo_core.training.recipe import Recipe, RunFiles
@@ -52,15 +51,9 @@ def _config(design: Design, model: str) -> Config:
     return Config(model=model)
 
 
-def _suited(config: Config, clip: LabelledClip) -> Config:
-    """Among stills no track can be confirmed, so every box counts."""
-    stills = Source(clip.clip.path, clip.open(), None).is_stills
-    return config.replace(confirm_evidence=0, hover_score=0) if stills else config
-
-
 def _figures(clips: Sequence[LabelledClip], config: Config, out: Path) -> Any:
     failures = Failures()
-    scored = list(score_clips([Job(each, CENTRE, _suited(config, each), out) for each in clips], 1, failures.add))
+    scored = list(score_clips([Job(each, CENTRE, each.suited(config), out) for each in clips], 1, failures.add))
     if not scored:
         raise InputError("no held-out clip could be scored")
     return Outcome(scored, CENTRE, config, failures.lines).metrics["overall"]

@@ -35,7 +35,7 @@ class ImageFolder:
         tell_of_holes(str(self._path), self._stamps)
 
     def _frame(self, index: int, file: Path) -> Frame:
-        return Frame(index, self._stamps[index], _read_image(file))
+        return Frame(index, self._stamps[index], read_image(file))
 
 
 def _places(files: list[Path]) -> list[int]:
@@ -50,7 +50,7 @@ def _places(files: list[Path]) -> list[int]:
     return list(range(len(files)))
 
 
-def _read_image(path: Path) -> Image:
+def read_image(path: Path) -> Image:
     image = decode_picture(np.frombuffer(read_bytes(path, _MOST_MB), np.uint8))
     if image is None:
         raise InputError(f"{path.name}: not an image, or cut short")

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import csv
 import io
+import logging
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -17,6 +19,10 @@ from glyomo_core.io.spreadsheet import blaming, check_boxes, finite, read_rows
 from glyomo_core.results import CLASS_OF, Detection, Result, Source
 
 COLUMNS = ("frame", "stamp", "track_id", "x", "y", "w", "h", "score", "class", "source")
+
+_TELLING_FRAMES = 8  # fewer may share a step by chance
+
+_log = logging.getLogger(__name__)
 
 
 def is_results_table(path: Path) -> bool:
@@ -41,7 +47,7 @@ def results_table(path: Path) -> Iterator[Callable[[Frame, Result], None]]:
         yield write
 
 
-def read_results(path: Path, classes: Mapping[str, str]) -> dict[int, list[Detection]]:
+def read_results(path: Path, classes: Mapping[str, str], every: int = 1) -> dict[int, list[Detection]]:
     """Any detector's rows, by frame, with `classes` renamed. No track is 0, and ids that are names get numbers."""
     frames = defaultdict(list)
     ids = {"": 0, "-1": 0}
@@ -56,4 +62,6 @@ def read_results(path: Path, classes: Mapping[str, str]) -> dict[int, list[Detec
             frames[row.frame].append(Detection(track_id, row.box, score, CLASS_OF.get(name, name), source))
     with blaming(path):
         check_boxes({index: [detection.box for detection in detections] for index, detections in frames.items()})
+    if len(frames) >= _TELLING_FRAMES and every % (step := math.gcd(*frames)):
+        _log.warning("%s has rows for 1 frame in %d only; if the rest were skipped, give --every %d", path, step, step)
     return dict(frames)

@@ -54,7 +54,14 @@ def test_load(tmp_path, data):
 
 
 @pytest.mark.parametrize(
-    ("data", "cause"), [(None, "No such file"), (b"a: [", "not valid YAML"), (b"- 1", "name: value"), (b"x: 1", "'x'")]
+    ("data", "cause"),
+    [
+        (None, "No such file"),
+        (b"a: [", "not valid YAML"),
+        (b"- 1", "name: value"),
+        (b"x: 1", "'x'"),
+        (b"threads: 1\nthreads: 2", "'threads' is repeated in line 2"),
+    ],
 )
 def test_a_bad_file_is_named_in_one_line(tmp_path, data, cause):
     if data:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -15,6 +16,7 @@ import yaml
 
 from glyomo_core.io.spreadsheet import blaming, read_text, whole
 from glyomo_core.results import CLASSES
+from glyomo_core.strict_yaml import TextLoader
 
 FILE_NAME = "dataset.yaml"
 IGNORE = "ignore"
@@ -30,8 +32,13 @@ class Declaration:
     labelled_classes: tuple[str, ...] | None = None
     labelled_frames: str | tuple[range, ...] | None = None
     first_frame: int | None = None
+    first_pixel: int | None = None
+    format: str | None = None
     boxes: str | None = None
     scene: str | None = None
+
+
+_KEYS = (*(each.name for each in dataclasses.fields(Declaration)), "clips", "groups")
 
 
 @dataclass(frozen=True)
@@ -44,10 +51,9 @@ class Dataset:
     @classmethod
     def load(cls, path: Path) -> Dataset:
         with blaming(path):
-            # As text throughout, or YAML would read a clip named 010 as 8 and a class named no as false.
             document = _mapping(read_yaml(path) or {}, "the file")
             if "names" in document:  # Ultralytics' file of the same name
-                return cls()
+                document = {key: value for key, value in document.items() if key in _KEYS}
             groups = {name: _words(names) for name, names in _mapping(document.pop("groups", {}), "groups").items()}
             clips = _mapping(document.pop("clips", {}), "clips")
             rules = [("*", document), *((pattern, _mapping(rule, pattern)) for pattern, rule in clips.items())]
@@ -57,7 +63,13 @@ class Dataset:
     def near(cls, clip: Path) -> Dataset:
         """The nearest declaration above a clip, however the clip was named on the command line."""
         clip = Path(os.path.normpath(clip.absolute()))
-        return next((cls.load(f / FILE_NAME) for f in (clip, *clip.parents) if (f / FILE_NAME).is_file()), cls())
+        paths = (folder / name for folder in (clip, *clip.parents) for name in (FILE_NAME, "dataset.yml"))
+        return next(map(cls.load, filter(Path.is_file, paths)), cls())
+
+    def unmatched(self, names: Collection[str]) -> list[str]:
+        """The patterns under clips and groups that fit none of these names."""
+        patterns = [*(pattern for pattern, _ in self.rules[1:]), *itertools.chain(*self.groups.values())]
+        return [pattern for pattern in patterns if not _matches(names, pattern)]
 
     def declaration(self, *names: str) -> Declaration:
         declaration = Declaration()
@@ -74,30 +86,37 @@ class Dataset:
 def read_yaml(path: Path) -> Any:
     """Only text, lists and mappings come out."""
     try:
-        return yaml.load(read_text(path, _MOST_MB), yaml.BaseLoader)
+        return yaml.load(read_text(path, _MOST_MB), TextLoader)
     except yaml.YAMLError as error:
         raise ValueError(f"not valid YAML: {' '.join(str(error).split())}") from error
 
 
-def _matches(names: tuple[str, ...], pattern: str) -> bool:
+def _matches(names: Collection[str], pattern: str) -> bool:
     return any(name == pattern or fnmatchcase(name, pattern) for name in names)
 
 
 def _field(key: str, value: Any) -> Any:
     if key == "classes":
-        return {name.lower(): _one_of(ours, (*CLASSES, IGNORE)) for name, ours in _mapping(value, key).items()}
+        classes: dict[str, str] = {}
+        for name, word in _mapping(value, key).items():
+            if classes.setdefault(name.strip().lower(), ours := _one_of(word, (*CLASSES, IGNORE))) != ours:
+                raise ValueError(f"the class {name!r} is mapped twice")
+        return classes
     if key == "labelled_classes":
         return tuple(_one_of(name, CLASSES) for name in _words(value))
     if key == "labelled_frames":
-        return value if value in ("all", "listed") else tuple(map(_frames, _words(value)))
+        return value.lower() if str(value).lower() in ("all", "listed") else tuple(map(_frames, _words(value)))
     if key == "first_frame":
         return whole(value)
+    if key == "first_pixel":
+        return int(_one_of(value, ("0", "1")))
+    if key == "format":
+        return _one_of(value, ("mot", "nps"))
     if key == "boxes":
         return _one_of(value, ("tight", "padded"))
     if key == "scene":
         return str(value).lower()
-    keys = [each.name for each in dataclasses.fields(Declaration)]
-    raise ValueError(f"there is no key {key!r}; the keys are {', '.join(keys)}, clips and groups")
+    raise ValueError(f"there is no key {key!r}; the keys are {', '.join(_KEYS)}")
 
 
 def _frames(text: str) -> range:

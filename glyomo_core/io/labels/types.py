@@ -4,8 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from glyomo_core.geometry import Box
+from glyomo_core.geometry import Box, Image
+from glyomo_core.io.frame import Footage
+from glyomo_core.io.images import ImageFolder, read_image
+from glyomo_core.io.labels.dataset import Declaration
+from glyomo_core.io.spreadsheet import finite
 from glyomo_core.results import CLASSES
 
 
@@ -31,6 +36,8 @@ class Sheet:
     """Those that the format labels."""
     frame_count: int | None = None
     """That the footage must have, if the file tells."""
+    first_pixel: int = 0
+    """What the reader took the file to count pixels from."""
     relative: bool = False
     """Whether the file gives shares of each image, which the boxes here are of the first image's size."""
     lone_class: str = ""
@@ -42,22 +49,46 @@ class Reel:
     """The footage that labels are for."""
 
     name: str
-    width: int
-    height: int
-    frame_count: int | None
-    image_stems: tuple[str, ...] = ()
-    """For a folder of images."""
-    first_frame: int | None = None
-    """The labels' number for the first frame, if the data set declares it."""
+    footage: Footage
+    declaration: Declaration
     shares_labels: bool = False
     """Whether other clips have the same label file or folder, which must then tell them apart by name."""
 
+    @cached_property
+    def picture(self) -> Box:
+        """Of the first frame."""
+        return _extent(next(self.footage.frames()).image)
+
+    @cached_property
+    def length(self) -> int:
+        return self.footage.frame_count or sum(1 for _ in self.footage.frames())
+
+    @cached_property
+    def image_stems(self) -> tuple[str, ...]:
+        """For a folder of images."""
+        return tuple(file.stem for file in self.footage.files) if isinstance(self.footage, ImageFolder) else ()
+
+    def picture_at(self, index: int) -> Box:
+        """Slow: the images of a folder may differ in size, so that one is decoded."""
+        if isinstance(self.footage, ImageFolder) and index < len(self.footage.files):
+            return _extent(read_image(self.footage.files[index]))
+        return self.picture
+
     def index(self, number: int, usual_first: int) -> int:
-        first = usual_first if self.first_frame is None else self.first_frame
+        first = usual_first if self.declaration.first_frame is None else self.declaration.first_frame
         if number < first:
             raise ValueError(f"there is a frame {number}, but frames count from {first}; if not, declare first_frame")
         return number - first
 
-    def check_size(self, width: float, height: float) -> None:
-        if width and height and (width, height) != (self.width, self.height):
-            raise ValueError(f"labelled at {width:g}x{height:g}, but the footage is {self.width}x{self.height}")
+    def check_size(self, index: int, width: str | float | None, height: str | float | None) -> None:
+        labelled = Box(0, 0, *(finite(str(side or 0).strip() or 0) for side in (width, height)))
+        if labelled.w and labelled.h and labelled != self.picture and labelled != (found := self.picture_at(index)):
+            raise ValueError(f"labelled at {labelled.w:g}x{labelled.h:g}, but frame {index} is {found.w:g}x{found.h:g}")
+
+    def check_is_alone(self) -> None:
+        if self.shares_labels:
+            raise ValueError("it labels one clip, but would serve several; give --labels a folder with a file for each")
+
+
+def _extent(image: Image) -> Box:
+    return Box(0, 0, image.shape[1], image.shape[0])

@@ -2,7 +2,10 @@ import json
 import re
 import shutil
 
+import cv2
 import pytest
+
+from glyomo_core.synthetic.scene import Scene
 
 
 def metrics(folder):
@@ -112,7 +115,8 @@ def test_labels_of_another_length_give_no_score(glyomo, clip, tmp_path):
 def test_results_are_never_taken_for_labels(glyomo, clip, tmp_path):
     shutil.copy(clip, tmp_path)
     glyomo("detect", clip, "--out", tmp_path)
-    assert "No labels were found" in glyomo("eval", tmp_path / clip.name, "--out", tmp_path / "o")[1]
+    _, out, (line,) = glyomo("eval", tmp_path / clip.name, "--out", tmp_path / "o")
+    assert ("No labels were found" in out, "has the header of glyomo's results" in line) == (True, True)
 
 
 @pytest.mark.parametrize("name", ["flight.csv", "metrics.json", "report.html"])
@@ -135,3 +139,78 @@ def test_a_clip_never_takes_another_clips_labels(glyomo, clip, tmp_path):
     status, out, (line,) = glyomo("eval", tmp_path, "--labels", tmp_path / "l", "--out", tmp_path / "o", "--every", 10)
     assert (status, "names no frame of b" in line, list(metrics(tmp_path / "o")["clips"])) == (2, True, ["a"])
     assert "2 frames of labelled clips count as unlabelled" in out
+
+
+@pytest.fixture
+def against_perfect_results(glyomo, clip, tmp_path):
+    """Scores the true boxes against those of some frames."""
+
+    def run(frames, *options):
+        header, *lines = clip.with_suffix(".csv").read_text().splitlines()
+        (labels := tmp_path / "labels.csv").write_text("\n".join([header, *(lines[index] for index in frames)]))
+        return glyomo("eval", clip, "--labels", labels, "--results", clip.parent, "--out", tmp_path, *options)
+
+    return run
+
+
+@pytest.mark.parametrize("frames", [(0, 10, 20), (3, 8, 12, 17, 27)])
+def test_labels_on_every_nth_frame_leave_the_others_unlabelled(against_perfect_results, tmp_path, frames):
+    status, _, (line,) = against_perfect_results(frames)
+    overall = metrics(tmp_path)["overall"]
+    assert (status, "sparse" in line, overall["f1"], overall["labelled_frames"]) == (0, True, 1, len(frames))
+
+
+def test_labels_on_scattered_frames_must_be_declared(against_perfect_results, tmp_path):
+    status, _, (line,) = against_perfect_results((0, 3, 11, 28))
+    assert (status, "'labelled_frames: listed', or 'all'" in line) == (2, True)
+    (declared := tmp_path / "dataset.yaml").write_text("labelled_frames: all")
+    assert against_perfect_results((0, 3, 11, 28), "--dataset", declared)[::2] == (0, [])
+    assert metrics(tmp_path)["overall"]["precision"] == pytest.approx(4 / 30, abs=1e-3)
+
+
+def test_an_export_of_every_frame_with_boxes_on_every_tenth_must_be_declared(glyomo, clip, tmp_path):
+    for index in range(30):
+        (tmp_path / f"frame_{index:06}.txt").write_text("" if index % 10 else "0 0.5 0.5 0.1 0.1")
+    status, _, (line,) = glyomo("eval", clip, "--labels", tmp_path, "--out", tmp_path / "o")
+    assert (status, "'labelled_frames: [0-20/10]'" in line) == (2, True)
+
+
+@pytest.mark.parametrize("text", ["clips: {flight.mp4: {boxes: padded}}", "groups: {day: [flight, fligth_2]}"])
+def test_a_pattern_that_matches_no_clip_of_the_data_set_is_an_error(glyomo, data, tmp_path, text):
+    command = ("eval", data / "flight.mp4", "--every", 30, "--out", tmp_path / "o")
+    (data / "dataset.yaml").write_text("clips: {<img*: {boxes: padded}}")
+    assert glyomo(*command)[::2] == (0, [])
+    (data / "dataset.yaml").write_text(text)
+    status, _, (line,) = glyomo(*command)
+    assert (status, "matches no clip" in line) == (2, True)
+
+
+def test_a_corrected_table_is_told_how_to_become_labels(glyomo, clip, tmp_path):
+    glyomo("detect", clip, "--out", fixed := tmp_path / "fixed", "--every", 30)
+    with (fixed / "flight.csv").open("a") as table:
+        table.write("0,0,9,5,5,4,4,1,bird,appearance\n")
+    command = ("eval", clip, "--every", 30, "--out", tmp_path / "o", "--labels")
+    status, _, (line,) = glyomo(*command, fixed)
+    assert (status, "has the header of glyomo's results" in line) == (2, True)
+    assert glyomo(*command, fixed / "flight.csv")[0] == 0
+    assert metrics(tmp_path / "o")["overall"]["classes"]["bird"]["centre"]["misses"] == 1
+
+
+def test_unrelated_stills_are_scored_one_by_one(glyomo, drone, tmp_path):
+    (folder := tmp_path / "valid").mkdir()
+    for seed, size in enumerate([(320, 256), (256, 320), (384, 256)]):
+        scene = Scene([drone(80 + 40 * seed, 50, span_px=20)], seed=seed, size=size, frame_count=1, pan_px=0)
+        cv2.imwrite(str(folder / f"{seed}.png"), scene.render(0))
+        box = scene.truth(0)[0].box
+        shares = (value / side for value, side in zip((*box.centre, box.w, box.h), size * 2, strict=True))
+        (folder / f"{seed}.txt").write_text(" ".join(map(str, [0, *shares])))
+    status, _, (line,) = glyomo("eval", folder, "--out", tmp_path / "o")
+    assert (status, "unrelated stills" in line, metrics(tmp_path / "o")["overall"]["seen"] > 0.6) == (0, True, True)
+
+
+def test_results_of_every_nth_frame_get_a_warning_without_every(glyomo, clip, tmp_path):
+    header, *lines = clip.with_suffix(".csv").read_text().splitlines()
+    (tmp_path / "flight.csv").write_text("\n".join([header, *lines[::3]]))
+    command = ("eval", clip, "--out", tmp_path, "--results", tmp_path)
+    assert "give --every 3" in glyomo(*command)[2][0]
+    assert (glyomo(*command, "--every", 3)[2], metrics(tmp_path)["overall"]["f1"]) == ([], 1)

@@ -97,17 +97,14 @@ def stills(folder, sizes, step=1):
 def test_yolo_stills_of_mixed_sizes_keep_their_boxes_and_their_own_split(tmp_path):
     for name in ("train", "val"):
         stills(tmp_path / "images" / name, [(160, 120), (320, 240)])
-    data = gathered(tmp_path, "--fps", 0.01)
+    data = gathered(tmp_path)
     assert [each.clip.name for each in data.held_out] == ["val"]
     (clip,) = load_clips(data.sources, tmp_path / "cache", 1e9)
     assert ([labels[0].box.centre for labels in clip.labels.values()], clip.steps) == ([(120, 60), (240, 120)], {})
 
 
-def test_scattered_labels_must_be_declared(tmp_path):
+def test_the_frames_between_sparse_labels_are_not_taught(tmp_path):
     stills(tmp_path / "images/flight", [(64, 64)] * 12, step=4)
-    with pytest.raises(InputError, match="labelled_frames: listed"):
-        gathered(tmp_path)
-    (tmp_path / "dataset.yaml").write_text("labelled_frames: listed")
     assert list(load_clips(gathered(tmp_path).sources, tmp_path / "cache", 1e9)[0].labels) == [0, 4, 8]
 
 
