@@ -56,7 +56,7 @@ def finite(text: str | float) -> float:
     try:
         if math.isfinite(value := float(text)):
             return value
-    except ValueError:
+    except (ValueError, TypeError):
         pass
     raise ValueError(f"{text!r} is not a number")
 

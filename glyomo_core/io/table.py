@@ -6,6 +6,7 @@ import csv
 import io
 import logging
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -56,7 +57,7 @@ def read_results(path: Path, classes: Mapping[str, str], every: int = 1) -> dict
             name = classes.get(row.cells["class"], row.cells["class"])
             if not name or name.isdigit():
                 raise ValueError(f"the class must be a name, such as drone, not {name!r}")
-            own = row.cells.get("track_id", "")
+            own = re.sub(r"[.,]0+$", "", row.cells.get("track_id", ""))  # pandas writes 1 as 1.0
             track_id = (own.isdecimal() and int(own)) or ids.setdefault(own, -len(ids))
             score, source = finite(row.cells.get("score", 1)), cast(Source, row.cells.get("source", ""))
             frames[row.frame].append(Detection(track_id, row.box, score, CLASS_OF.get(name, name), source))

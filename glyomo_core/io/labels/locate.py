@@ -83,7 +83,7 @@ def _near(clip: Path, name: str) -> Iterator[Path]:
 
 
 def _named(folder: Path, name: str) -> Iterator[Path]:
-    yield from (folder / f"{name}{ending}" for ending in _ENDINGS)
+    yield from (folder / f"{name}{ending}" for ending in (*_ENDINGS, *map(str.upper, _ENDINGS)))
     yield from (folder / name / inner for inner in _IN_SEQUENCE)
     yield folder / name
 
@@ -120,8 +120,9 @@ def _is_meant(cvat: Path, video: Path) -> bool:
 def _holds_labels(place: Path) -> bool:
     if place.is_dir():
         return bool(label_files(place))
-    # Cameras write JSON and XML files of a clip's name too.
-    return place.is_file() and (place.suffix not in _MARKS or _mentions(place, *_MARKS[place.suffix]))
+    # Cameras write JSON and XML files of a clip's name too. An empty one is an export that failed.
+    marks = _MARKS.get(place.suffix.lower())
+    return place.is_file() and (not marks or not place.stat().st_size or _mentions(place, *marks))
 
 
 def _mentions(file: Path, *words: bytes) -> bool:

@@ -9,15 +9,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from glyomo_core.errors import InputError
 from glyomo_core.geometry import Box
 from glyomo_core.io.labels.dataset import FILE_NAME
 from glyomo_core.io.labels.shapes import between, flag
 from glyomo_core.io.labels.types import Label, Reel, Sheet
-from glyomo_core.io.spreadsheet import blaming, checked_box, finite, read_rows, read_text, whole
+from glyomo_core.io.spreadsheet import NoHeaderError, blaming, checked_box, finite, read_rows, read_text, whole
 
 Lines = Sequence[tuple[str, str]]
 """Each after its place."""
 
+_NO_DATA = re.compile(r"[,;]+|# .*")  # a spreadsheet's empty row, or NumPy's header
 _NUMBER = re.compile(r"[-+.]*\d[-+.\de]*|nan", re.IGNORECASE)
 # Of a box's area, if its far corner is taken for its size. No real size stays that close to the box's place.
 _LEAST_GROWTH = 16
@@ -25,14 +27,19 @@ _LEAST_GROWTH = 16
 
 def read_text_file(path: Path, reel: Reel) -> Sheet:
     """Many formats end in .txt, so the lines must tell which it is."""
-    lines = lines_of(path)
+    lines = [(place, line.replace('"', "")) for place, line in lines_of(path) if not _NO_DATA.fullmatch(line)]
     if not lines and path.name == "gt.txt":  # exported from a clip in which nothing flies
         return _read_mot(path, lines, reel)
     first = lines[0][1] if lines else ""
     if first.startswith("time_layer"):
         return _read_purdue(lines, reel)
     if not _NUMBER.match(first):
-        return read_csv(path, reel)
+        try:
+            return read_csv(path, reel)
+        except NoHeaderError as error:
+            raise InputError(
+                f"{error}, and it does not start with a number as the formats without a header do"
+            ) from None
     if len(words := _words(first)) == 4 and all(map(_NUMBER.fullmatch, words)):
         return _read_rectangles(lines)
     if "," not in first and ";" not in first:
@@ -58,7 +65,7 @@ def _read_mot(path: Path, lines: Lines, reel: Reel) -> Sheet:
     """
     names_file = path.with_name("labels.txt")
     names = class_names(names_file, first=1) if names_file.is_file() and names_file != path else {}
-    sheet = Sheet(lone_class="1") if names else Sheet(lone_class="1", classes=("drone",))
+    sheet = Sheet() if names else Sheet(lone_class="1", classes=("drone",))
     shift = sheet.first_pixel = 0 if names else 1
     for place, line in lines:
         with blaming(place):
@@ -66,6 +73,8 @@ def _read_mot(path: Path, lines: Lines, reel: Reel) -> Sheet:
                 raise ValueError(
                     "read as MOTChallenge, a line needs six or more numbers, with commas only between them"
                 )
+            if len(cells) != (columns := len(_cells(lines[0][1]))):
+                raise ValueError(f"read as MOTChallenge, this line has {len(cells)} values and the first has {columns}")
             frame, track = (f"{finite(cell):.15g}" for cell in cells[:2])  # NumPy saves 1 as 1.000e+00
             x, y, w, h, *rest = cells[2:]
             # With ten columns, the last three are a position in the world and there is no class.
@@ -89,7 +98,7 @@ def _is_nps(lines: Lines, reel: Reel) -> bool:
         with suppress(ValueError):
             rows.append(_nps_boxes(_cells(line)))
     boxes = [box for row in rows for box in row]
-    if not boxes or len(rows) < 0.9 * len(lines):
+    if not boxes or 2 * len(rows) <= len(lines):
         return False
     as_mot = [Box(box.x, box.y, box.x + box.w, box.y + box.h) for box in boxes]
     growth = statistics.median(big.w * big.h / (box.w * box.h) for box, big in zip(boxes, as_mot, strict=True))
@@ -175,7 +184,7 @@ def read_anti_uav(document: dict[str, Any]) -> Sheet:
 
 
 def _cells(line: str) -> list[str]:
-    return [cell.strip().strip('"') for cell in line.rstrip(", ").split(",")]
+    return [cell.strip() for cell in line.rstrip(", ").split(",")]
 
 
 def _words(line: str) -> list[str]:
@@ -190,4 +199,6 @@ def lines_of(path: Path) -> list[tuple[str, str]]:
 
 def class_names(path: Path, first: int) -> dict[str, str]:
     """From a file with a name a line."""
-    return {str(number): name for number, (_, name) in enumerate(lines_of(path), first)}
+    if not (lines := lines_of(path)):
+        raise InputError(f"{path}: it names no class")
+    return {str(number): name for number, (_, name) in enumerate(lines, first)}

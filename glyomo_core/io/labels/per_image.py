@@ -36,7 +36,8 @@ def read_xml(path: Path) -> ElementTree.Element:
 
 def read_yolo(files: Sequence[Path], reel: Reel) -> Sheet:
     """A line an object: its class number, and a box or an outline in shares of the image. No file, no object."""
-    sheet, (names, has_keypoints) = Sheet(lone_class="0", relative=True), _yolo_project(files[0].parent)
+    names, has_keypoints = _yolo_project(files[0].parent)
+    sheet = Sheet(lone_class="" if names else "0", relative=True)
     for position, index in frames_of([file.name for file in files], reel).items():
         labels = sheet.frames[index]
         for place, line in lines_of(files[position]):
@@ -65,15 +66,25 @@ def _yolo_project(folder: Path) -> tuple[dict[str, str], bool]:
     """The names of the class numbers, and whether keypoints follow each box."""
     for above in (folder, *folder.absolute().parents[:2]):
         project: dict[str, Any] = {}
-        for path in (above / name for name in (FILE_NAME, "data.yaml") if (above / name).is_file()):
+        for path in _among(above, (FILE_NAME, "dataset.yml", "data.yml", "data.yaml")):
             with blaming(path):
                 project |= read_yaml(path) or {}
-        for path in (above / name for name in _NAME_LISTS if (above / name).is_file()):
+        for path in _among(above, _NAME_LISTS):
             return class_names(path, first=0), "kpt_shape" in project
         if names := project.get("names"):
             numbered = names.items() if isinstance(names, dict) else enumerate(names)
             return {str(number): str(name) for number, name in numbered}, "kpt_shape" in project
     return {}, False
+
+
+def _among(folder: Path, names: Sequence[str]) -> list[Path]:
+    """The folder's files of those names, in the letter cases that people and Windows give them."""
+    paths = (folder / name for name in names)
+    cases = (
+        (p, p.with_suffix(p.suffix.upper()), p.with_name(p.name.upper()), p.with_name(p.name.capitalize()))
+        for p in paths
+    )
+    return [path for spellings in cases for path in spellings if path.is_file()]
 
 
 def read_voc(files: Sequence[Path], reel: Reel) -> Sheet:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import unicodedata
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -18,7 +19,7 @@ def declared_scenes(clips: Iterable[Path]) -> dict[Path, str]:
     tables, scenes = cache(_read), {}
     for clip in clips:
         spellings = (Path(os.path.normpath(clip.absolute())), clip.resolve())
-        found = (tables(folder / FILE_NAME).get(path) for path in spellings for folder in path.parents)
+        found = (tables(folder / FILE_NAME).get(_composed(path)) for path in spellings for folder in path.parents)
         if scene := next(filter(None, found), None):
             scenes[clip] = scene
     return scenes
@@ -31,7 +32,12 @@ def _read(table: Path) -> dict[Path, str]:
     except NoHeaderError:  # a table of something else
         return {}
     for place, cells in rows:
-        path = Path(os.path.normpath(table.parent / cells["path"].replace("\\", "/")))
-        if scenes.setdefault(path, scene := cells["scene"].lower()) != scene:
+        path = _composed(Path(os.path.normpath(table.parent / cells["path"].replace("\\", "/"))))
+        if scenes.setdefault(path, scene := unicodedata.normalize("NFKC", cells["scene"]).lower()) != scene:
             raise InputError(f"{place}: {cells['path']} is already in the scene {scenes[path]}")
     return scenes
+
+
+def _composed(path: Path) -> Path:
+    """macOS stores an accent apart from its letter."""
+    return Path(unicodedata.normalize("NFC", str(path)))
