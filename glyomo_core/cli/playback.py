@@ -6,7 +6,7 @@ import logging
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tqdm import tqdm
 
@@ -41,8 +41,15 @@ class Step:
 def with_progress(footage: Footage, every: int, name: str | None) -> Iterator[Frame]:
     """The frames, read ahead unless they would go stale, under a progress bar if it has a name and a terminal."""
     total = footage.frame_count and -(-footage.frame_count // every)
-    frames = footage.frames(every) if isinstance(footage, LiveCamera) else prefetched(footage.frames(every))
+    frames = footage.frames(every) if isinstance(footage, LiveCamera) else prefetched(_timed(footage.frames(every)))
     yield from tqdm(frames, name, total, leave=False, unit="frame", disable=None if name else True)
+
+
+def _timed(frames: Iterator[Frame]) -> Iterator[Frame]:
+    started = time.perf_counter()
+    for frame in frames:
+        yield replace(frame, decode_s=time.perf_counter() - started)
+        started = time.perf_counter()
 
 
 def play(detector: Detector, footage: Footage, outputs: Outputs, every: int = 1, bar: bool = True) -> Iterator[Step]:
@@ -67,11 +74,12 @@ def play(detector: Detector, footage: Footage, outputs: Outputs, every: int = 1,
             write_messages = stack.enter_context(results_bag(outputs.bag, detector.backend_name))
         while update:
             frame, result, seconds = update
+            latency_s = time.time() - frame.origin.stamp_ns / 1e9 if live else frame.decode_s + seconds
             write_rows(frame, result)
             if write_picture:
                 write_picture(annotate(frame.image, result.mode, result.windows, result.tracks), frame.stamp)
             if write_messages:
-                write_messages(frame, result, seconds)
+                write_messages(frame, result, seconds, latency_s)
             yield Step(frame, result, seconds, write_sightings(frame, result) if write_sightings else {})
             try:
                 update = next(updates, None)

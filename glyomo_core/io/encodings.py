@@ -11,7 +11,7 @@ import numpy as np
 
 from glyomo_core.errors import InputError
 from glyomo_core.geometry import Image
-from glyomo_core.io.pictures import decode_picture, deep_as_grey
+from glyomo_core.io.pictures import as_frame, decode_picture
 
 
 class RawImage(Protocol):
@@ -86,7 +86,7 @@ def decode_image(message: RawImage | CompressedImage) -> Image:
     """The picture as uint8 BGR, uint8 grey or uint16 grey, or an `InputError`. It may share the message's memory."""
     data = np.frombuffer(message.data, np.uint8)
     image = _decompress(data, message.format) if isinstance(message, CompressedImage) else _unpack(data, message)
-    return deep_as_grey(image)
+    return as_frame(image)
 
 
 def republish_advice(topic: str) -> str:

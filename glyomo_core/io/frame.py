@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol, TypeVar, runtime_checkable
 
 from glyomo_core.errors import InputError
@@ -38,6 +38,8 @@ class Frame:
     header: Header | None = None
     recorded_s: float | None = None
     """When it was taken, in seconds since 1970, if its video file has a creation time."""
+    decode_s: float = field(default=0.0, compare=False)
+    """How long it took to read, where that was measured."""
 
     @property
     def origin(self) -> Header:

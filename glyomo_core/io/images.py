@@ -13,7 +13,7 @@ from glyomo_core.geometry import Image
 from glyomo_core.io.files import read_bytes
 from glyomo_core.io.frame import Frame, readable
 from glyomo_core.io.paths import image_files
-from glyomo_core.io.pictures import decode_picture, deep_as_grey
+from glyomo_core.io.pictures import as_frame, decode_picture
 from glyomo_core.io.timeline import tell_of_holes
 
 _MOST_MB = 1000
@@ -54,4 +54,4 @@ def read_image(path: Path) -> Image:
     image = decode_picture(np.frombuffer(read_bytes(path, _MOST_MB), np.uint8))
     if image is None:
         raise InputError(f"{path.name}: not an image, or cut short")
-    return deep_as_grey(image)
+    return as_frame(image)

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from glyomo_core.geometry import Image
-from glyomo_core.grey import check_sides
+from glyomo_core.grey import check_sides, without_temperatures
 
 _PNG, _JPEG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", b"\xff\xd8"
 _JPEG_FRAMES = (0xC0, 0xC1, 0xC2)  # the markers of the baseline, extended and progressive headers
@@ -30,9 +30,10 @@ def decode_picture(data: Image, flags: int = 0) -> Image | None:
     return image
 
 
-def deep_as_grey(image: Image) -> Image:
-    """16-bit colour cannot be cut to 8 bits: 12 of them may be all that the sensor fills."""
-    return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 and image.dtype == np.uint16 else image
+def as_frame(image: Image) -> Image:
+    """16-bit colour becomes grey and is not cut to 8 bits: 12 of them may be all that the sensor fills."""
+    deep = image.ndim == 3 and image.dtype == np.uint16
+    return without_temperatures(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if deep else image)
 
 
 def _declared_sides(data: memoryview) -> tuple[int, int] | None:

@@ -8,7 +8,7 @@ import numpy as np
 from av.sidedata.sidedata import SideDataContainer
 
 from glyomo_core.geometry import Image
-from glyomo_core.grey import check_sides
+from glyomo_core.grey import check_sides, without_temperatures
 
 _MOST_COLOUR_BITS = 10  # deeper colour comes from sensors that fill a small part of its range
 _FLIPS = {(True, False): 1, (False, True): 0, (True, True): -1}
@@ -24,7 +24,8 @@ class Pixels:
         check_sides(frame.height, frame.width)
         most_bits = 8 if frame.format.name.startswith("gray") else _MOST_COLOUR_BITS
         layout = "gray16le" if frame.format.components[0].bits > most_bits else "bgr24"
-        return _as_displayed(self._reformatter.reformat(frame, format=layout).to_ndarray(), frame)
+        image = self._reformatter.reformat(frame, format=layout).to_ndarray()
+        return _as_displayed(without_temperatures(image), frame)
 
 
 def _as_displayed(image: Image, frame: av.VideoFrame) -> Image:

@@ -15,7 +15,7 @@ import PIL.Image
 
 from glyomo_core.errors import InputError
 from glyomo_core.geometry import Image
-from glyomo_core.grey import check_sides
+from glyomo_core.grey import check_sides, without_temperatures
 from glyomo_core.io.frame import Frame, readable
 
 PAGED = (".tif", ".tiff", ".webp", ".png")
@@ -55,7 +55,7 @@ class Stack:
         with PIL.Image.open(self._path) as file:
 
             def decode(index: int, page: int) -> Frame:
-                return Frame(index, index / self.fps, _read_page(file, page))
+                return Frame(index, index / self.fps, without_temperatures(_read_page(file, page)))
 
             yield from readable(str(self._path), self._pages, every, decode)
         if not self._whole:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+from glyomo_core.clock import JITTER_S
 from glyomo_core.errors import InputError
 from glyomo_core.kalman import load_filterpy
 from glyomo_core.pointing.choice import Chooser, Pursuit
@@ -37,7 +38,8 @@ class Pointer:
         return self.chooser.lock.course.skew_s if self.chooser.lock else 0.0
 
     def see(self, tracks: Sequence[Track], stamp: float, width: int, height: int, now: float) -> None:
-        if stamp == self._stamp:  # a driver that repeats its last frame is a stopped camera
+        # A driver that repeats its last frame is a stopped camera, and a stamp that jitters back must not end the lock.
+        if 0 <= self._stamp - stamp <= JITTER_S:
             return
         self._arrived, self._stamp = now, stamp
         try:

@@ -24,7 +24,10 @@ def stamp_ns(message: Any) -> int:
 
 
 class BagCamera:
-    """Frames are numbered by their place on the topic, and timed by their headers."""
+    """Frames are numbered by their place on the topic, and timed by their headers.
+
+    Where a driver has left every header alike, they are timed by their recording.
+    """
 
     def __init__(self, path: Path, topic: str | None, fallback_fps: float) -> None:
         self.bag = Bag(path)
@@ -37,6 +40,9 @@ class BagCamera:
             raise
         self.frame_count = self.bag.counts[self.topic] if self.bag.whole else None
         stamps = [stamp for _, stamp in itertools.islice(self.stamps_ns(), _RATE_SAMPLE)]
+        self._is_unstamped = len(stamps) > 1 and len(set(stamps)) == 1
+        if self._is_unstamped:
+            stamps = [record.logged_ns for record in itertools.islice(self.bag.records(self.topic), len(stamps))]
         steps = [later - earlier for earlier, later in itertools.pairwise(stamps) if later > earlier]
         self.fps = NS_PER_S / statistics.median(steps) if steps else fallback_fps
 
@@ -54,8 +60,9 @@ class BagCamera:
             nonlocal origin_ns
             message = self.bag.message(record)
             image, header = decode_image(message), Header(stamp_ns(message), message.header.frame_id, record.logged_ns)
-            origin_ns = header.stamp_ns if origin_ns is None else origin_ns
-            return Frame(index, (header.stamp_ns - origin_ns) / NS_PER_S, image, header)
+            time_ns = header.logged_ns if self._is_unstamped else header.stamp_ns
+            origin_ns = time_ns if origin_ns is None else origin_ns
+            return Frame(index, (time_ns - origin_ns) / NS_PER_S, image, header)
 
         return readable(f"{self.bag.path}: {self.topic}", self.bag.records(self.topic), every, decode)
 

@@ -51,21 +51,22 @@ def camera_bag(path: Path, topic: str, storage: str, codec: str) -> Iterator[Cal
 
 
 @contextmanager
-def results_bag(path: Path, backend: str) -> Iterator[Callable[[Frame, Result, float], None]]:
-    """Yields a function that takes a frame, its result and the seconds that it took. The topics are the node's."""
+def results_bag(path: Path, backend: str) -> Iterator[Callable[[Frame, Result, float, float], None]]:
+    """Yields a function that takes a frame, its result, its detect_s and its latency_s. The topics are the node's."""
     with _bag(path, "mcap") as writer:
         writer.set_custom_data(_MARK, "1")
         publish_detections = _publisher(writer, "/detector/detections", DETECTIONS)
         publish_status = _publisher(writer, "/detector/status", STATUS)
         processed = 0
 
-        def write(frame: Frame, result: Result, detect_s: float) -> None:
+        def write(frame: Frame, result: Result, detect_s: float, latency_s: float) -> None:
             nonlocal processed
             processed += 1
             publish_detections(frame, [_detection(frame, detection) for detection in result.detections])
             windows = [_new("glyomo_ros/msg/Window", w.mode, _box(w.box), w.scale) for w in result.windows]
             skipped = frame.index + 1 - processed
-            publish_status(frame, result.mode, windows, backend, 0.0, detect_s, 0.0, processed, skipped, 0, 0)
+            timings = frame.decode_s, detect_s, latency_s
+            publish_status(frame, result.mode, windows, backend, *timings, processed, skipped, 0, 0)
 
         yield write
 

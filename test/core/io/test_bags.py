@@ -11,7 +11,8 @@ from rosbags import rosbag1, rosbag2
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import get_types_from_msg
 
-from glyomo_core import InputError
+from glyomo_core import Box, Detection, InputError, Result
+from glyomo_core.cli.summary import Summary
 from glyomo_core.io.bags.types import RAW_IMAGE, ros1_types, ros2_types
 from glyomo_core.io.footage import open_footage
 from glyomo_core.io.messages import GLYOMO_MSGS
@@ -199,6 +200,26 @@ def test_the_results_bag_holds_the_tables_boxes(glyomo, clip, tmp_path):
     (found,) = detections.detections
     assert found.bbox.center.position.x == pytest.approx(float(row["x"]) + float(row["w"]) / 2, abs=0.01)
     assert (found.id, found.results[0].hypothesis.class_id, status.mode) == (row["track_id"], row["class"], "local")
+
+
+def test_the_results_bag_has_each_frames_timings(glyomo, tmp_path):
+    assert glyomo("detect", write(tmp_path / "b", indices=range(3)), "--out", tmp_path, "--bag")[0] == 0
+    with AnyReader([tmp_path / "b.detections"]) as reader:
+        statuses = [reader.deserialize(data, c.msgtype) for c, _, data in reader.messages() if "status" in c.topic]
+    assert [s.decode_s > 0 < s.detect_s and s.latency_s == s.decode_s + s.detect_s for s in statuses] == [True] * 3
+
+
+def test_images_whose_headers_are_all_alike_are_timed_by_their_recording(tmp_path):
+    camera = open_footage(write(tmp_path / "b", indices=[0, 1, 2, 4], message=lambda _: image(0)))
+    assert (camera.fps, [frame.stamp for frame in camera.frames()]) == (1, [0, 1, 2, 4])
+
+
+def test_a_looped_bag_has_one_drone_for_as_long_as_it_plays():
+    summary = Summary()
+    for index in range(90):
+        drone = Detection(1 + index // 30, Box(1, 1, 5, 5), 0.9, "drone", "appearance")
+        summary.add(Result(index % 30 / 30, (drone,), (), "local", (), (), 0))
+    assert str(summary) == "1 drone, 0:00-0:03"
 
 
 def test_the_results_bag_has_the_originals_headers_and_times(glyomo, tmp_path):

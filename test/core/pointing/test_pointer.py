@@ -150,6 +150,13 @@ def test_a_repeated_image_is_a_stopped_camera(track):
     assert "image_timeout_s" in pointer.target(1.3).problem
 
 
+def test_a_stamp_that_jitters_back_keeps_the_lock(track):
+    pointer = Pointer(fixed_rig())
+    for now, stamp in ((1, 1), (1.03, 0.996), (1.07, 1.07)):
+        pointer.see([track(1, CENTRE, stamp, "drone", 0.9)], stamp, *SIZE, now)
+    assert pointer.target(1.07).lock_id == 1
+
+
 def test_it_prefers_a_drone_keeps_it_and_never_takes_a_bird(track):
     watcher = Watcher(track)
     assert watcher.show({1: (100, "bird")}, 2).state == "lost"
