@@ -9,11 +9,12 @@ ADD --checksum=sha256:767884cf4ed03116b9d64438930a832ed854147ae435279a7924dfdf60
 RUN dpkg --install /tmp/source.deb && apt-get update \
     && apt-get install --yes --no-install-recommends \
         build-essential python3-colcon-common-extensions python3-rosdep ros-humble-ros-base \
+        ros-humble-rosbag2-storage-mcap \
     && rosdep init && rm -rf /var/lib/apt/lists/*
 
 WORKDIR /opt/glyomo
 COPY . src/glyomo
-RUN src/glyomo/docker/install.sh onnx 'cuda-bindings>=12.8,<13'
+RUN src/glyomo/docker/install.sh 'cuda-bindings>=12.8,<13'
 
 ENTRYPOINT ["/opt/glyomo/src/glyomo/docker/entrypoint.sh"]
 CMD ["ros2", "launch", "glyomo_ros", "detector.launch.py", "config:=src/glyomo/config/jetson.yaml"]
