@@ -8,7 +8,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 
-from cv_bridge import CvBridge
 from sensor_msgs.msg import Image
 
 from glyomo_core import InputError
@@ -37,7 +36,11 @@ class Picture:
 
 class OverlayNode(ManagedNode):
     def __init__(self) -> None:
+        # Here, as cameras.launch.py reads this module's settings, and needs no cv_bridge for that.
+        from cv_bridge import CvBridge
+
         super().__init__("overlay", SETTINGS)
+        self._bridge = CvBridge()
         self._watched, self._input = False, ExitStack()
         self._join = StampJoin(len(Picture.__dataclass_fields__), lambda **parts: self._worker.offer(Picture(**parts)))
 
@@ -70,7 +73,7 @@ class OverlayNode(ManagedNode):
             windows = [window_from(window) for window in picture.status.windows]
             tracks = [track_from(track) for track in picture.tracks.tracks]
             drawn = annotate(decode_image(picture.image), picture.status.mode, windows, tracks)
-            message = CvBridge().cv2_to_imgmsg(drawn, "bgr8")
+            message = self._bridge.cv2_to_imgmsg(drawn, "bgr8")
             message.header = picture.image.header
             self._pictures.publish(message)
         except Exception as error:  # One picture is not worth the thread.
