@@ -25,7 +25,8 @@ class Pursuit(Settings):
     max_predict_s: float = setting(2.0, "How long a target that is not seen is predicted before it is lost.", (0, 10))
     image_timeout_s: float = setting(
         0.2,
-        "The target is lost while no tracks have arrived for this long. Raise it below 8 frames a second.",
+        "The target is lost while no tracks have arrived for this long. "
+        "Where frames are slow, it waits 1.5 of their usual steps, up to 1 s.",
         (0.01, 5),
     )
     max_image_age_s: float = setting(

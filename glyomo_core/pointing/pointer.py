@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import statistics
+from collections import deque
 from collections.abc import Sequence
 
 from glyomo_core.clock import JITTER_S
@@ -18,6 +20,9 @@ from glyomo_core.pointing.target import Target
 from glyomo_core.results import Track
 
 _CLOCK_SLACK_S = 0.1  # by which a stamp may be ahead of the clock
+_RECENT_WAITS = 9
+_PATIENCE_WAITS = 1.5
+_LONGEST_PATIENCE_S = 1.0
 
 
 class Pointer:
@@ -29,6 +34,7 @@ class Pointer:
         self.chooser = Chooser(self._pursuit)
         self.cue: Cue | None = None
         self._arrived: float | None = None
+        self._waits_s = deque[float](maxlen=_RECENT_WAITS)
         self._stamp = math.nan
         self._unusable = self._no_pose = ""
 
@@ -41,6 +47,7 @@ class Pointer:
         # A driver that repeats its last frame is a stopped camera, and a stamp that jitters back must not end the lock.
         if 0 <= self._stamp - stamp <= JITTER_S:
             return
+        self._waits_s.extend([] if self._arrived is None else [now - self._arrived])
         self._arrived, self._stamp = now, stamp
         try:
             view = self._rig.view(stamp, width, height, self.skew_s)
@@ -83,9 +90,15 @@ class Pointer:
         if self._arrived is None:
             return "no tracks have arrived"
         # By arrival and not by stamp, or a slow camera would always be too late.
-        if not 0 <= now - self._arrived <= self._pursuit.image_timeout_s:
+        if not 0 <= now - self._arrived <= self._patience_s:
             return self._unusable or "no new image's tracks have arrived within image_timeout_s"
         return self._unusable
+
+    @property
+    def _patience_s(self) -> float:
+        """A slow camera or detector has not stopped between its frames."""
+        usual_s = statistics.median_low(self._waits_s) if self._waits_s else 0.0
+        return max(self._pursuit.image_timeout_s, min(_LONGEST_PATIENCE_S, _PATIENCE_WAITS * usual_s))
 
     def _bearings(self, lock: Lock, now: float) -> tuple[Bearing | None, Bearing | None, str]:
         """From the camera and from the base, and why one is missing."""

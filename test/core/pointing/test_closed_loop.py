@@ -44,6 +44,15 @@ def test_a_weaving_drone_is_held_for_a_minute_with_half_the_error_of_proportiona
     assert rms <= min(1, plain[best] / 2)
 
 
+def test_a_detector_of_three_frames_a_second_keeps_the_gimbal_turning_until_it_stops(loop):
+    drone = crossing()
+    flown = loop.fly([drone], 8, hardware=Hardware(image_hz=3), images_until_s=7)
+    states = {target.stamp: target.state for target in flown.targets}
+    assert "lost" not in [state for stamp, state in states.items() if 1 < stamp < 7]
+    assert {state for stamp, state in states.items() if stamp > 7.5} == {"lost"}
+    assert flown.errors_deg(drone, 3)[:12].max() < 0.3
+
+
 def test_a_slow_ip_camera_follows_a_crossing_drone_without_oscillation(loop, detector):
     drone = crossing()
     flown = loop.fly([drone], 8, detector, IP_CAMERA)
