@@ -12,6 +12,7 @@ from glyomo_core.geometry import Box
 from glyomo_core.io.labels import Label
 
 _FORGET_S = 1.0
+_SPARSEST_S = 10.0
 _REACH_PX, _REACH_PX_S = 30.0, 300.0
 
 
@@ -38,16 +39,18 @@ class Flight:
 
 
 class Identities:
-    """Labels without ids of their own are linked to the nearest of the last second."""
+    """Labels without ids of their own are linked to the nearest of the last second, or of the last labelled frame."""
 
     def __init__(self) -> None:
         self.flights: list[Flight] = []
         self._named: dict[str, Flight] = {}
         self._recent: list[Flight] = []
+        self._labelled_at = 0.0
 
     def follow(self, labels: Sequence[Label], stamp: float) -> list[Flight]:
         """The flight of each label."""
-        self._recent = [flight for flight in self._recent if 0 <= stamp - flight.last_stamp <= _FORGET_S]
+        memory_s, self._labelled_at = max(_FORGET_S, min(_SPARSEST_S, stamp - self._labelled_at)), stamp
+        self._recent = [flight for flight in self._recent if 0 <= stamp - flight.last_stamp <= memory_s]
         linked = self._link({i: label.box for i, label in enumerate(labels) if not label.track}, stamp)
         flights = []
         for i, label in enumerate(labels):

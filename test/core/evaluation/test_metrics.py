@@ -152,6 +152,11 @@ def test_sparse_labels_judge_the_time_between_them_and_no_alarm_outside_them():
     )
 
 
+def test_labels_that_are_seconds_apart_are_one_flight():
+    ours = scored([(Answer([found(i)] * (i > 25)), None if i % 20 else [label(i)]) for i in range(100)])
+    assert (ours["drones_labelled"], ours["time_to_first_detection_s"]["p50"]) == (1, 4)
+
+
 def test_a_flight_that_resumes_under_one_sighting_is_alarmed_and_not_counted_as_prompt():
     def spell(track_id):
         return [(Answer([found(10, track_id)]), [label(10)])] * 20
