@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.time import Time
 from std_msgs.msg import Header
 
 from glyomo_core import InputError
@@ -63,6 +64,7 @@ class SightingsNode(ManagedNode):
         undo.callback(self._interrupt)
         self._rig, self._join = RigInput(self, undo).rig, StampJoin(2, self._on_pair)
         self._tracked_at: float | None = None
+        self._publish(self._lookout.recover())
         self._input = ImageInput(self, undo, self._on_image)
         self.listen(undo, msg.TrackArray, "detector/tracks", self._on_tracks, 30)
         self.poll(undo, self._notice_silence)
@@ -110,8 +112,8 @@ class SightingsNode(ManagedNode):
 
 
 def _message(event: Sighting, base_frame: str) -> msg.Sighting:
-    assert isinstance(event.moment, HeadedMoment)
-    header, (camera, base) = event.moment.header, event.bearings
+    moment, (camera, base) = event.moment, event.bearings
+    header = moment.header if isinstance(moment, HeadedMoment) else Header(stamp=Time(seconds=moment.stamp).to_msg())
     return msg.Sighting(
         header=header,
         id=event.id,

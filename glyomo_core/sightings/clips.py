@@ -27,10 +27,11 @@ class Still:
     jpeg: Image
 
 
-@dataclass(frozen=True)
+@dataclass
 class Clip:
     path: Path
     fps: float
+    event_time: float
     until: float
     stills: list[Still]
 
@@ -69,11 +70,21 @@ class Reel:
         self.running = [clip for clip in self.running if now < clip.until]
         return complete
 
-    def start(self, path: Path) -> bool:
-        """False if there are no frames to start from."""
-        if self._recent:
-            self.running.append(Clip(path, self._fps, self._clock.time + self._after_s, list(self._recent)))
-        return bool(self._recent)
+    def start(self, path: Path) -> Path | None:
+        """None if there are no frames to start from."""
+        if not self._recent:
+            return None
+        now = self._clock.time
+        self.running.append(Clip(path, self._fps, now, now + self._after_s, list(self._recent)))
+        return path
+
+    def prolong(self) -> Path | None:
+        """Has the newest clip cover an event of now too. It grows by `after_s` at most, which bounds its memory."""
+        now = self._clock.time
+        if not self.running or now > self.running[-1].event_time + self._after_s:
+            return None
+        self.running[-1].until = now + self._after_s
+        return self.running[-1].path
 
     def cut(self) -> Sequence[Clip]:
         """Returns the clips as far as they have got, and forgets the frames."""

@@ -9,6 +9,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Literal
 
+from glyomo_core.geometry import Box
 from glyomo_core.pointing.directions import Bearing
 from glyomo_core.pointing.fixes import bearings_of
 from glyomo_core.pointing.rig import View
@@ -57,6 +58,28 @@ class Sighting:
     interrupted: bool = False
     snapshot: Path | None = None
     clip: Path | None = None
+
+    @classmethod
+    def from_json(cls, line: bytes, folder: Path) -> Sighting:
+        """Without the bearings, and with only as much of the track as a line holds."""
+        event = json.loads(line)
+        stamp, utc = float(event["stamp"]), event["utc"] and datetime.fromisoformat(event["utc"].replace("Z", "+00:00"))
+        box, label, score = (
+            Box(*(float(event["box"][key]) for key in "xywh")),
+            str(event["label"]),
+            float(event["score"]),
+        )
+        track = Track(int(event["track_id"]), box, (0, 0), (), {}, label, score, "tracked", "appearance", stamp, stamp)
+        return cls(
+            str(event["id"]),
+            event["event"],
+            str(event["camera"]),
+            Moment(stamp, utc, frame=event["frame"]),
+            track,
+            float(event["duration_s"]),
+            bool(event["interrupted"]),
+            *(event[key] and folder / event[key] for key in ("snapshot", "clip")),
+        )
 
     def __str__(self) -> str:
         cause = ", as the images stopped" if self.interrupted else ""

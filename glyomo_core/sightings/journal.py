@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from io import FileIO
 from pathlib import Path
@@ -14,6 +15,8 @@ from glyomo_core.sightings.event import FORMAT, Sighting
 
 _START = json.dumps({"format": FORMAT})[:-1].encode()
 _MOST_MB = 250
+_RECENT_BYTES = 2**20  # about 2,000 events
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError)
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,22 @@ def read(path: Path) -> list[Entry]:
                 event = json.loads(line)
                 frame = None if event.get("frame") is None else int(event["frame"])
                 entries.append(Entry(event["event"], int(event["track_id"]), str(event.get("id", "")), frame))
-        except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
+        except _MALFORMED as error:
             raise InputError(f"{path}: line {number} is not a sighting's event") from error
     return entries
+
+
+def unfinished(path: Path) -> list[Sighting]:
+    """The recent `appeared` events that have no `gone`, as a crash or a power cut leaves them."""
+    with blaming_output(path), path.open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - _RECENT_BYTES))
+        lines = file.readlines()
+    latest = {}
+    for line in lines:
+        with suppress(*_MALFORMED):  # it was torn
+            sighting = Sighting.from_json(line, path.parent)
+            latest[sighting.id] = sighting
+    return [sighting for sighting in latest.values() if sighting.event == "appeared"]
 
 
 def is_journal(path: Path) -> bool:

@@ -64,6 +64,11 @@ class Lookout:
         self._writes: list[Future[None]] = []
         self._trim()
 
+    def recover(self) -> list[Sighting]:
+        """Ends the sightings that an earlier run left open. Call it before `see`."""
+        left = journal.unfinished(self._journal)
+        return self._noted([dataclasses.replace(each, event="gone", interrupted=True) for each in left])
+
     def film(self, stamp: float, decode: Callable[[], Image]) -> None:
         """Takes every image, with or without tracks. One that cannot be decoded raises `InputError`."""
         if self._storage.clip_before_s or self._storage.clip_after_s:
@@ -93,7 +98,7 @@ class Lookout:
         return events
 
     def _illustrate(self, sighting: Sighting) -> Sighting:
-        self.problem, snapshot, clip = "", None, self._album.clip(sighting.id)
+        self.problem, snapshot = "", None
         decode, tracks = self._scene or (None, ())
         box = next((track.box for track in tracks if track.id == sighting.track.id), None)
         if decode and box:
@@ -102,11 +107,18 @@ class Lookout:
                 snapshot = path
         else:
             self.problem = f"sighting {sighting.id} has no snapshot: no image had the stamp of its tracks"
+        # Notices get no clip, or a flock of far birds would keep the encoder busy.
+        clip = self._clip_for(sighting) if sighting.event == "appeared" else None
+        return dataclasses.replace(sighting, snapshot=snapshot, clip=clip)
+
+    def _clip_for(self, sighting: Sighting) -> Path | None:
+        """A clip shows the whole frame, so the drones of a swarm can share one."""
         self._writes = [write for write in self._writes if not write.done()]
-        # Notices get no clip, or a flock of far birds would take the room that a drone needs.
-        has_room = sighting.event == "appeared" and len(self._writes) + len(self._reel.running) < _MOST_CLIPS
-        filmed = has_room and self._reel.start(clip)
-        return dataclasses.replace(sighting, snapshot=snapshot, clip=clip if filmed else None)
+        has_room = len(self._writes) + len(self._reel.running) < _MOST_CLIPS
+        clip = self._reel.start(self._album.clip(sighting.id)) if has_room else self._reel.prolong()
+        if clip is None and not has_room:
+            self.problem = f"sighting {sighting.id} has no clip: {_MOST_CLIPS} are still being written"
+        return clip
 
     def _write_later(self, clips: Sequence[Clip]) -> None:
         self._writes += [self._writer.submit(self._write, clip) for clip in clips]

@@ -26,6 +26,7 @@ from glyomo_core.io.footage import open_footage
 from glyomo_ros.cameras import read_cameras
 from glyomo_ros.gimbal import GimbalNode
 from glyomo_ros.pointing import PointingNode
+from glyomo_ros.sightings import EVENTS
 from glyomo_ros.transport import config_file
 
 TICK_S = 0.02
@@ -235,3 +236,29 @@ def test_a_sighting_is_published_and_kept_with_its_pictures(bench, tmp_path):
     assert len(list(open_footage(appeared.clip).frames())) >= 3
     lines = (tmp_path / "north" / "events.jsonl").read_text().splitlines()
     assert [(line["id"], line["utc"]) for line in map(json.loads, lines)] == [(e.id, e.utc) for e in events]
+
+
+def test_a_notice_a_stranger_and_a_sighting_that_a_crash_left_open_are_published(bench, tmp_path):
+    (tmp_path / "north").mkdir()
+    sample = (Path(__file__).parents[1] / "core/sightings/appeared-0.1.0.jsonl").read_text()
+    (tmp_path / "north" / "events.jsonl").write_text(sample)
+    time, events = Time(bench), []
+    bench.node.create_subscription(Sighting, "sightings/events", events.append, EVENTS)
+    to_tracks = bench.node.create_publisher(TrackArray, "detector/tracks", 10)
+    bench.start("sightings", use_sim_time=True, folder=tmp_path, camera="north", notice_s=0.5, gone_s=3600)
+    (left,) = bench.wait(lambda: events)
+    assert (left.id, left.event, left.interrupted) == (json.loads(sample)["id"], Sighting.EVENT_GONE, True)
+    assert (left.header.stamp.sec, left.header.stamp.nanosec) == (1_700_000_003, 500_000_000)
+
+    def next_event(things):
+        def frame():
+            time.tick(0.1)
+            to_tracks.publish(tracks(time.now, things, (1920, 1080)))
+
+        count = len(events)
+        return bench.wait(lambda: events[count:], frame)[0]
+
+    noticed, appeared = next_event({1: (100, "unknown")}), next_event({1: (100, "drone")})
+    stranger = next_event({2: (1800, "drone")})
+    assert (noticed.event, appeared.event, appeared.id) == (Sighting.EVENT_NOTICED, Sighting.EVENT_APPEARED, noticed.id)
+    assert (stranger.event, stranger.track_id, stranger.id != appeared.id) == (Sighting.EVENT_APPEARED, 2, True)

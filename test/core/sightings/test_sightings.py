@@ -207,6 +207,28 @@ def test_a_restart_appends_under_new_ids_even_after_a_torn_line(tmp_path):
     assert not list(tmp_path.glob("*.mp4"))
 
 
+def test_a_sighting_that_a_crash_left_open_is_ended_once(tmp_path):
+    journal, sample = tmp_path / "events.jsonl", Path(__file__).with_name("appeared-0.1.0.jsonl").read_text()
+    live(tmp_path, clip_before_s=0, clip_after_s=0)
+    journal.write_text(journal.read_text() + sample + '{"format": "glyomo-si')
+    assert [len(Lookout(tmp_path, "north", Debounce(), Storage()).recover()) for _ in range(2)] == [1, 0]
+    changes = {"event": "gone", "interrupted": True, "camera_bearing": None, "base_bearing": None}
+    assert json.loads(journal.read_text().splitlines()[-1]) == json.loads(sample) | changes
+
+
+def test_every_drone_of_a_swarm_has_a_clip_that_runs_past_its_event(tmp_path):
+    lookout, events = Lookout(tmp_path, "north", Debounce(), Storage(clip_before_s=0.5, clip_after_s=1.5)), []
+    for frame in range(40):
+        stamp, image = frame / 10, np.full((48, 64), 20 + 5 * frame, np.uint8)
+        lookout.film(stamp, image.copy)
+        events += lookout.see(Moment(stamp), [track(id, stamp) for id in range(min(frame + 1, 12))])
+    lookout.close()
+    assert (len(events), len(list(tmp_path.glob("*.mp4")))) == (12, 8)
+    for event in events:
+        *_, last = open_footage(event.clip).frames()
+        assert (last.image.mean() - 20) / 50 > event.moment.stamp + 1.4
+
+
 def test_the_quota_deletes_the_oldest_of_our_own_and_nothing_else(tmp_path):
     album = Album(tmp_path)
     ours = [album.snapshot(new_id()) for _ in range(4)]
