@@ -94,7 +94,7 @@ def _places(output: Image) -> Image:
     """A sample from all over the output, so that a model's file stays small."""
     if output.size <= _MOST_VALUES:
         return np.arange(output.size)
-    return np.frombuffer(hashlib.shake_128(b"places").digest(4 * _MOST_VALUES), "<u4") % output.size
+    return np.asarray(np.frombuffer(hashlib.shake_128(b"places").digest(4 * _MOST_VALUES), "<u4") % output.size)
 
 
 def _sampled(output: Image) -> bytes:
