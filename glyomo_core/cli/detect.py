@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from glyomo_core.cli.inputs import add_inputs, by_stream, clips_in
+from glyomo_core.cli.inputs import add_inputs, by_stream, clips_in, rate_of, suited
 from glyomo_core.cli.outputs import Outputs, check_spares, with_folders
 from glyomo_core.cli.playback import play
 from glyomo_core.cli.settings import add_options, add_settings, config_from, settings_from
@@ -43,12 +43,13 @@ def run(options: argparse.Namespace) -> int:
         if len(options.inputs) > 1:
             raise InputError("a live camera has no end, so it must be the only input")
         return _watch(Address.parse(camera), capture, debounce, options)
-    detector, failures = Detector(config_from(options)), Failures()
+    detector, failures = Detector(config := config_from(options)), Failures()
     clips = clips_in(options.inputs, failures.add)
     spared = with_folders([clip.path for clip in clips])
     for clip in by_stream(clips, options.topic):
         try:
-            footage = open_footage(clip.path, options.fps, clip.topic)
+            footage = open_footage(clip.path, fps := rate_of(clip.path, options.fps), clip.topic)
+            detector.reconfigure(config if options.fps else suited(config, clip.path, fps))
             outputs = Outputs.named(options.out, clip.name, options.video, options.bag, debounce, clip.path)
             check_spares(outputs.paths, spared)
             print(f"{clip}: {_summary(detector, footage, outputs, options.every)}", flush=True)

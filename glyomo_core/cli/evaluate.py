@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from glyomo_core.cli.inputs import add_inputs, clips_in
+from glyomo_core.cli.inputs import add_inputs, clips_in, suited
 from glyomo_core.cli.labelling import add_labels, with_labels
 from glyomo_core.cli.outputs import check_source, reason_to_keep
 from glyomo_core.cli.settings import add_options, add_settings, config_from, settings_from
@@ -47,7 +47,7 @@ def run(options: argparse.Namespace) -> int:
     config = None if options.results else config_from(options, candidate_score=_CANDIDATE_SCORE)
     failures, criterion, debounce = Failures(), _CRITERIA[options.match], settings_from(options, Debounce)
     clips = with_labels(clips_in(options.inputs, failures.add), options, failures.add)
-    configs = [each.suited(config) if config and not options.fps else config for each in clips]
+    configs = [suited(config, each.clip.path, each.fps) if config and not options.fps else config for each in clips]
     jobs = [
         Job(each, criterion, own, options.out, options.results, options.every, debounce=debounce)
         for each, own in zip(clips, configs, strict=True)
@@ -79,7 +79,8 @@ def _supersedes(new: Mapping[str, Any], stored: Path) -> bool:
     try:
         clips = json.loads(stored.read_bytes())["clips"]
         return all(
-            new["clips"][name]["complete"] >= old["complete"]
+            new["clips"][name]["topic"] == old["topic"]
+            and new["clips"][name]["complete"] >= old["complete"]
             and bool(new["clips"][name]["labels"]) >= bool(old["labels"])
             for name, old in clips.items()
         )

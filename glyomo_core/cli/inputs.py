@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import argparse
+import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from glyomo_core.cli.terminal import at_least
+from glyomo_core.config import Config
 from glyomo_core.errors import GlyomoError, InputError
 from glyomo_core.io.footage import stream_number
 from glyomo_core.io.frame import DEFAULT_FPS
-from glyomo_core.io.paths import clip_name, find_clips, is_bag
+from glyomo_core.io.paths import clip_name, find_clips, image_files, is_bag
+from glyomo_core.io.stills import SLOWEST_VIDEO_FPS, STILLS_FPS, look_unrelated
 from glyomo_core.io.video import count_streams
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,20 @@ def clips_in(inputs: Sequence[Path], fail: Callable[[str], None]) -> list[Clip]:
         elif (owner := clips.setdefault(name.casefold(), Clip(path, name, root)).path) != path:
             fail(f"{path}: its results would replace those of {owner}; run it with another --out")
     return list(clips.values())
+
+
+def rate_of(clip: Path, given_fps: float | None) -> float | None:
+    """As `open_footage` takes it."""
+    if given_fps or not clip.is_dir() or not look_unrelated(image_files(clip)):
+        return given_fps
+    _log.warning("%s holds unrelated stills, so each counts alone; if it is video, give its --fps", clip)
+    return STILLS_FPS
+
+
+def suited(config: Config, clip: Path, fps: float | None) -> Config:
+    """Among stills no track can be confirmed, so every box counts."""
+    is_stills = fps and fps < SLOWEST_VIDEO_FPS and clip.is_dir() and not is_bag(clip)
+    return config.replace(confirm_evidence=0, hover_score=0) if is_stills else config
 
 
 def by_stream(clips: Sequence[Clip], topic: str | None) -> Iterator[Clip]:

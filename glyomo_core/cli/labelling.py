@@ -10,16 +10,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from glyomo_core.cli.inputs import Clip, clips_in
-from glyomo_core.config import Config
+from glyomo_core.cli.inputs import Clip, by_stream, clips_in, rate_of
 from glyomo_core.errors import InputError
 from glyomo_core.io.footage import open_footage
 from glyomo_core.io.frame import Footage
 from glyomo_core.io.labels import Truth, read_truth
 from glyomo_core.io.labels.dataset import Dataset, Declaration
 from glyomo_core.io.labels.locate import find_labels
-from glyomo_core.io.paths import clip_name, image_files
-from glyomo_core.io.stills import SLOWEST_VIDEO_FPS, STILLS_FPS, look_unrelated
+from glyomo_core.io.paths import clip_name
 
 _log = logging.getLogger(__name__)
 
@@ -44,11 +42,6 @@ class LabelledClip:
     def open(self) -> Footage:
         return open_footage(self.clip.path, self.fps, self.topic)
 
-    def suited(self, config: Config) -> Config:
-        """Among stills no track can be confirmed, so every box counts."""
-        is_stills = self.fps and self.fps < SLOWEST_VIDEO_FPS and self.clip.path.is_dir()
-        return config.replace(confirm_evidence=0, hover_score=0) if is_stills else config
-
     def truth(self, footage: Footage) -> Truth | None:
         if self.labels is None:
             return None
@@ -66,8 +59,9 @@ def with_labels(clips: Sequence[Clip], options: argparse.Namespace, fail: Callab
     for clip in clips:
         try:
             labels = find_labels(clip.path, options.labels, clip.root)
-            fps = options.fps or (STILLS_FPS if labels and _holds_stills(clip.path) else None)
-            found.append(LabelledClip(clip, labels, dataset or Dataset.near(clip.path), options.topic, fps))
+            fps = rate_of(clip.path, options.fps) if labels else options.fps
+            declared = dataset or Dataset.near(clip.path)
+            found.append(LabelledClip(_of_one_stream(clip, options.topic), labels, declared, options.topic, fps))
         except InputError as error:
             fail(clip.blamed(error))
     for origin, dataset in {each.dataset.origin: each.dataset for each in found}.items():
@@ -77,10 +71,14 @@ def with_labels(clips: Sequence[Clip], options: argparse.Namespace, fail: Callab
     return [dataclasses.replace(each, shares_labels=users[each.labels] > 1) for each in found]
 
 
-def _holds_stills(path: Path) -> bool:
-    if unrelated := path.is_dir() and look_unrelated(image_files(path)):
-        _log.warning("%s holds unrelated stills, so each counts alone; if it is video, give its --fps", path)
-    return unrelated
+def _of_one_stream(clip: Clip, topic: str | None) -> Clip:
+    """Labels are for one camera. Its results have the name that `detect` gives them."""
+    first, *others = by_stream([clip], topic)
+    if others:
+        _log.warning(
+            "%s has %d video streams, and only 0 is read; --topic 1 takes the next", clip.path, len(others) + 1
+        )
+    return first
 
 
 def _check_patterns(dataset: Dataset, origin: Path, clips: Sequence[LabelledClip]) -> None:

@@ -64,13 +64,13 @@ class Outputs:
         return [path for path in (self.table, self.video, self.bag, *sightings) if path]
 
     @contextmanager
-    def claimed(self) -> Iterator[None]:
+    def claimed(self, topic: str = "") -> Iterator[None]:
         """Write the files within this. Earlier results that a new run would not give again are first set aside."""
         with claiming(self.table):
-            provenance = Provenance.of(self.source)
+            provenance = Provenance.of(self.source, topic)
             with blaming_output(self.table):
                 check_source(self.table, self.source)
-                if reason := reason_to_keep(self.table, self.source):
+                if reason := reason_to_keep(self.table, self.source, topic):
                     aside = set_aside(self._earlier(), self.table.parent, self.table.stem)
                     _log.warning("%s %s, so the earlier results are now in %s", self.table, reason, aside)
                 provenance.write(self.table)
@@ -98,7 +98,7 @@ def _is_results_bag(path: Path) -> bool:
     return is_results_bag(path)
 
 
-def reason_to_keep(table: Path, source: Path | None) -> str:
+def reason_to_keep(table: Path, source: Path | None, topic: str = "") -> str:
     """Why a run on that footage must not replace the table, if it must not."""
     if not (table.exists() or partial_path(table).exists()):
         return ""
@@ -106,6 +106,8 @@ def reason_to_keep(table: Path, source: Path | None) -> str:
         return "was not known to be of this footage"
     if not earlier.is_from(source):
         return "was of other footage"
+    if topic and topic != earlier.topic:
+        return f"was of the topic {earlier.topic}"
     return "" if earlier.is_intact(table) else "had been edited"
 
 

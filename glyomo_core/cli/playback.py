@@ -14,7 +14,7 @@ from glyomo_core.cli.outputs import Outputs
 from glyomo_core.detector import Detector
 from glyomo_core.errors import InputError
 from glyomo_core.io.annotation import annotate
-from glyomo_core.io.frame import Footage, Frame
+from glyomo_core.io.frame import Footage, Frame, Topical
 from glyomo_core.io.live import LiveCamera
 from glyomo_core.io.prefetch import prefetched
 from glyomo_core.io.recording import recording
@@ -61,7 +61,7 @@ def play(detector: Detector, footage: Footage, outputs: Outputs, every: int = 1,
     if update is None:  # no file is begun for footage that has no frame
         return
     with ExitStack() as stack:
-        stack.enter_context(outputs.claimed())
+        stack.enter_context(outputs.claimed(footage.topic if isinstance(footage, Topical) else ""))
         write_rows = stack.enter_context(results_table(outputs.table))
         write_picture = outputs.video and stack.enter_context(recording(outputs.video, footage.fps / every))
         write_messages = write_sightings = None

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from glyomo_core.cli.inputs import suited
 from glyomo_core.cli.labelling import LabelledClip
 from glyomo_core.cli.scoring import Job, score_clips
 from glyomo_core.cli.terminal import Failures
@@ -53,7 +54,11 @@ def _config(design: Design, model: str) -> Config:
 
 def _figures(clips: Sequence[LabelledClip], config: Config, out: Path) -> Any:
     failures = Failures()
-    scored = list(score_clips([Job(each, CENTRE, each.suited(config), out) for each in clips], 1, failures.add))
+    scored = list(
+        score_clips(
+            [Job(each, CENTRE, suited(config, each.clip.path, each.fps), out) for each in clips], 1, failures.add
+        )
+    )
     if not scored:
         raise InputError("no held-out clip could be scored")
     return Outcome(scored, CENTRE, config, failures.lines).metrics["overall"]

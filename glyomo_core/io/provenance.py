@@ -28,15 +28,17 @@ class Provenance:
     """Its bytes, or for a folder its files."""
     footage_sha256: str = ""
     """Of samples from all over that length."""
+    topic: str = ""
+    """Of a bag, which may hold several cameras."""
     table_sha256: str = ""
 
     @classmethod
-    def of(cls, source: Path | None) -> Provenance:
+    def of(cls, source: Path | None, topic: str = "") -> Provenance:
         if source is None:
             return cls()
         try:
             length = len(_files(source)) if source.is_dir() else source.stat().st_size
-            return cls(str(source.resolve()), length, _sampled(source, length))
+            return cls(str(source.resolve()), length, _sampled(source, length), topic)
         except OSError as error:
             raise InputError(f"{source}: {error.strerror}") from error
 

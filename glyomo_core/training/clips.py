@@ -12,13 +12,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from filelock import FileLock
 from tqdm import tqdm
 
 from glyomo_core.errors import InputError
 from glyomo_core.frames import Pyramid
 from glyomo_core.geometry import IDENTITY, Image, Matrix
 from glyomo_core.grey import GreyConverter
-from glyomo_core.io.files import partial_path, writing
+from glyomo_core.io.files import blaming_output, partial_path, writing
 from glyomo_core.io.frame import Footage
 from glyomo_core.io.labels import Label, Truth
 from glyomo_core.motion.camera import CameraMotion
@@ -133,11 +134,14 @@ def _load(source: Source, indices: list[int], cache: Path) -> Clip:
     stats = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     key = hashlib.sha256(repr((source.path.resolve(), source.reading, stats, sorted(wanted))).encode()).hexdigest()[:16]
     pixels, table = cache / f"{key}.grey", cache / f"{key}.npz"
-    if not (table.exists() and pixels.exists()):
-        try:
-            _decode(source, wanted, pixels, table)
-        finally:
-            partial_path(pixels).unlink(missing_ok=True)  # or it would keep a full disk full
+    with blaming_output(cache):
+        cache.mkdir(parents=True, exist_ok=True)
+        with FileLock(cache / f"{key}.lock"):  # runs may share a cache
+            try:
+                if not (table.exists() and pixels.exists()):
+                    _decode(source, wanted, pixels, table)
+            finally:
+                partial_path(pixels).unlink(missing_ok=True)  # or it would keep a full disk full
     with np.load(table) as stored:
         rows, motions = stored["rows"].tolist(), stored["backwards"]
     ends = np.cumsum([h * w for _, h, w in rows])

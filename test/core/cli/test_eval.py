@@ -2,7 +2,9 @@ import json
 import re
 import shutil
 
+import av
 import cv2
+import numpy as np
 import pytest
 
 from glyomo_core.synthetic.scene import Scene
@@ -206,6 +208,8 @@ def test_unrelated_stills_are_scored_one_by_one(glyomo, drone, tmp_path):
         (folder / f"{seed}.txt").write_text(" ".join(map(str, [0, *shares])))
     status, _, (line,) = glyomo("eval", folder, "--out", tmp_path / "o")
     assert (status, "unrelated stills" in line, metrics(tmp_path / "o")["overall"]["seen"] > 0.6) == (0, True, True)
+    assert glyomo("detect", folder, "--out", tmp_path / "d")[0] == 0
+    assert (tmp_path / "d/valid.csv").read_text() == (tmp_path / "o/valid.csv").read_text()
 
 
 def test_results_of_every_nth_frame_get_a_warning_without_every(glyomo, clip, tmp_path):
@@ -214,3 +218,14 @@ def test_results_of_every_nth_frame_get_a_warning_without_every(glyomo, clip, tm
     command = ("eval", clip, "--out", tmp_path, "--results", tmp_path)
     assert "give --every 3" in glyomo(*command)[2][0]
     assert (glyomo(*command, "--every", 3)[2], metrics(tmp_path)["overall"]["f1"]) == ([], 1)
+
+
+def test_of_two_streams_one_is_scored_under_the_name_that_detect_gives_it(glyomo, tmp_path):
+    with av.open(video := tmp_path / "two.mkv", "w") as file:
+        for stream in [file.add_stream("libx264", 30, width=64, height=64) for _ in range(2)]:
+            file.mux(
+                [*stream.encode(av.VideoFrame.from_ndarray(np.zeros((64, 64), np.uint8), "gray")), *stream.encode()]
+            )
+    assert "only 0 is read" in glyomo("eval", video, "--out", tmp_path / "a")[2][0]
+    assert glyomo("eval", video, "--out", tmp_path / "b", "--topic", 1)[::2] == (0, [])
+    assert [list(metrics(tmp_path / name)["clips"]) for name in "ab"] == [["two"], ["two_stream1"]]

@@ -9,7 +9,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from rosbags.rosbag2 import Writer
 
+from glyomo_core.io.bags import writing
+from glyomo_core.io.bags.types import RAW_IMAGE
+from glyomo_core.io.frame import Frame
 from glyomo_core.io.recording import recording
 
 KILLED_HALF_WAY = """
@@ -116,6 +120,17 @@ def test_a_second_card_leaves_the_report_of_the_first(glyomo, card, tmp_path):
     assert (out / "report.1.earlier/metrics.json").read_bytes() == earlier
 
 
+def test_a_bags_second_camera_leaves_the_results_of_the_first(glyomo, tmp_path):
+    with Writer(bag := tmp_path / "rig", version=8) as writer:
+        for topic in ("/left", "/right"):
+            image = np.zeros((64, 64), np.uint8)
+            writing._publisher(writer, topic, RAW_IMAGE)(Frame(0, 100, image), 64, 64, "mono8", 0, 64, image.ravel())
+    for _ in range(2):
+        assert glyomo("detect", bag, "--out", tmp_path, "--topic", "/left")[::2] == (0, [])
+    status, _, (line,) = glyomo("detect", bag, "--out", tmp_path, "--topic", "/right")
+    assert (status, "was of the topic /left" in line, (tmp_path / "rig.1.earlier/rig.csv").exists()) == (0, True, True)
+
+
 def test_footage_that_was_moved_or_has_grown_replaces_its_results(glyomo, tmp_path):
     (folder := tmp_path / "a/flight").mkdir(parents=True)
     for number in range(3):
@@ -159,10 +174,10 @@ import sys
 from glyomo_core import Detector
 from glyomo_core.cli.main import main
 update = Detector.update
-def paused(*arguments):
-    Detector.update = update
-    input("paused\\n")
-    return update(*arguments)
+def paused(detector, image, stamp):
+    if 0.05 < stamp < 0.1:
+        input("paused\\n")
+    return update(detector, image, stamp)
 Detector.update = paused
 sys.exit(main(sys.argv[1:]))
 """
