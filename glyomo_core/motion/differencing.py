@@ -18,7 +18,7 @@ def moving_regions(earlier: Image, now: Image, target_px: float) -> list[Box]:
     The paper always opens and median-filters the mask. That erases a target of 2 by 2 px, so here
     the cleaning grows with the target.
     """
-    change = now.astype(np.float32) - earlier
+    change: Image = now.astype(np.float32) - earlier
     change = cv2.GaussianBlur(np.abs(change - change.mean()), (3, 3), 0.6)  # the mean is the lighting
     mask: Image = (change > _LEAST_CHANGE + change.mean()).astype(np.uint8)
     kernel = np.ones((3, 3), np.uint8)
