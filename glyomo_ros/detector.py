@@ -114,6 +114,10 @@ class DetectorNode(ManagedNode):
             self._origin_ns = stamp_ns
         check_frame(frame)  # first, or the guide would count a frame that the detector refuses
         with self._rig.lock:
+            if self._guide.is_stale(frame, stamp_ns / NS_PER_S):
+                stale = "skipped a frame that has not changed although the camera has turned"
+                self.get_logger().warning(stale, throttle_duration_sec=LOG_REPEAT_S)
+                return
             hints = self._guide.hints(stamp_ns / NS_PER_S, frame.shape[1], frame.shape[0], self.now_s())
         self._unguided = hints.problem
         with loader.lock:

@@ -10,12 +10,14 @@ import cv2
 import numpy as np
 
 from glyomo_core.errors import InputError
-from glyomo_core.geometry import Box, Matrix
+from glyomo_core.geometry import Box, Image, Matrix
 from glyomo_core.pointing.cue import Cue
+from glyomo_core.pointing.directions import Vector, separation_rad
 from glyomo_core.pointing.rig import Rig, View
 
 _GRID = (0.15, 0.5, 0.85)  # of each side
 _STILL_NOISES = 1.5
+_TURNED_NOISES, _TURNED_PX = 5, 2  # the least turn that must change a live picture
 _LARGEST_CUE_PX = 480  # the cue is searched in every frame, on top of the sweep
 
 
@@ -28,12 +30,33 @@ class Hints:
 
 
 class Guide:
-    """Ask it about every frame that the detector gets, and no other."""
+    """Ask for the `hints` of every frame that the detector gets, and no other."""
 
     def __init__(self, rig: Rig, joint_motion: bool = True) -> None:
         self.cue: Cue | None = None
         self._rig, self._joint_motion = rig, joint_motion
         self._last: tuple[float, int, int] | None = None
+        self._picture: tuple[Image, Vector] | None = None
+        """The latest new one, and where the camera then looked."""
+
+    def is_stale(self, image: Image, stamp: float) -> bool:
+        """Whether the camera has turned and its picture has not changed at all. Give the detector no such frame.
+
+        Its target would seem to turn with the camera, and the gimbal would chase it to the end of its travel.
+        """
+        if self._rig.mount.fixed_mount:
+            return False
+        height, width = image.shape[:2]
+        try:
+            view = self._rig.view(stamp, width, height)
+        except InputError:
+            return False
+        if view.pose is None or (axis := view.direction((width / 2, height / 2))) is None:
+            return False
+        if self._picture is None or not np.array_equal(image, self._picture[0]):
+            self._picture = image.copy(), axis
+        noise_rad = math.radians(self._rig.mount.encoder_noise_deg)
+        return separation_rad(axis, self._picture[1]) > _TURNED_NOISES * noise_rad + _TURNED_PX / view.lens.focal_px
 
     def hints(self, stamp: float, width: int, height: int, now: float) -> Hints:
         last, self._last = self._last, (stamp, width, height)

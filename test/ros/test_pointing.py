@@ -209,6 +209,24 @@ def test_a_cue_is_searched_in_every_frame(bench):
     assert window.bbox.center.position.x == pytest.approx(1436, abs=2)
 
 
+def test_a_picture_that_stands_while_the_camera_turns_is_not_processed(bench):
+    time, to_joints = Time(bench), bench.node.create_publisher(JointState, "joint_states", 10)
+    detector = bench.start("detector", use_sim_time=True, fov_deg=20)
+    feed, pans = Feed(bench).connect(), itertools.count(0, 0.02)
+
+    def frame():
+        time.tick(0.05)
+        to_joints.publish(joints(time.now, float(next(pans))))
+        feed.publisher.publish(raw(BLANK, time.now))
+
+    bench.wait(lambda: "has not changed although the camera has turned" in detector.log, frame)
+    frame()
+    stale = time.now
+    time.tick(0.05)
+    feed.send(BLANK + 9, time.now)  # which waits for its answer
+    assert stale not in map(seconds, feed.statuses)
+
+
 def test_a_sighting_is_published_and_kept_with_its_pictures(bench, tmp_path):
     time, events = Time(bench), bench.listen(Sighting, "sightings/events")
     to_images = bench.node.create_publisher(Image, "image", 10)

@@ -78,6 +78,7 @@ def fly(
     image_delay_s=0.0,
     images_until_s=math.inf,
     cue=None,
+    frozen=lambda now: False,
 ):
     """Without a detector, the ideal one stands in."""
     hardware, mount = hardware or Hardware(), mount or Mount()
@@ -87,7 +88,7 @@ def fly(
     controller, flown = Controller(mount, drive or Drive(command=hardware.command)), Flown()
     guide.cue = pointer.cue = controller.cue = cue
     controller.enable()
-    size = hardware.image_width_px, hardware.image_height_px
+    size, image = (hardware.image_width_px, hardware.image_height_px), None
     for tick in range(round(seconds / TICK_S) + 1):
         now = tick * TICK_S
         reports, exposures = gimbal.run_until(now)
@@ -97,7 +98,10 @@ def fly(
         for exposure in exposures if now <= images_until_s else ():
             stamp = exposure.stamp + stamp_late_s
             if detector:
-                hints, image = guide.hints(stamp, *size, now), sky.render(exposure.stamp, exposure.to_base)
+                image = image if frozen(now) else sky.render(exposure.stamp, exposure.to_base)
+                if guide.is_stale(image, stamp):
+                    continue
+                hints = guide.hints(stamp, *size, now)
                 tracks = detector.update(image, stamp, hints.camera_motion, hints.cues).tracks
             else:
                 tracks = ideal.tracks(exposure, stamp)

@@ -53,6 +53,15 @@ def test_a_detector_of_three_frames_a_second_keeps_the_gimbal_turning_until_it_s
     assert flown.errors_deg(drone, 3)[:12].max() < 0.3
 
 
+def test_a_frozen_picture_stops_the_gimbal_which_then_finds_the_drone_again(loop, detector):
+    drone = crossing()
+    flown = loop.fly([drone], 6, detector, frozen=lambda now: 3 < now < 4)
+    pans_deg = {stamp: math.degrees(flown.angles[round(stamp / loop.tick_s)][0]) for stamp in (3, 3.6, 4)}
+    assert abs(pans_deg[4] - pans_deg[3]) < 2
+    assert pans_deg[4] == pytest.approx(pans_deg[3.6], abs=0.02)
+    assert flown.errors_deg(drone, 5.5).max() < 0.5
+
+
 def test_a_slow_ip_camera_follows_a_crossing_drone_without_oscillation(loop, detector):
     drone = crossing()
     flown = loop.fly([drone], 8, detector, IP_CAMERA)
