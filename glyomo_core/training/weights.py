@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
+import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
 
 import safetensors.torch
-from safetensors import SafetensorError, safe_open
+from safetensors import SafetensorError
 from torch import Tensor
 
 from glyomo_core.appearance.card import ModelCard
@@ -46,8 +47,9 @@ def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
     if not path.is_file():
         raise ModelError(f"{path}: no such file")
     try:
-        with safe_open(path, "pt") as file:
-            return safetensors.torch.load_file(path), file.metadata() or {}
+        # From bytes, since the library opens no path that is not UTF-8. Its loader for bytes drops the metadata.
+        tensors = safetensors.torch.load(data := path.read_bytes())
+        return tensors, json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")]).get("__metadata__") or {}
     except (SafetensorError, OSError) as error:
         raise ModelError(f"{path}: not a safetensors file, or cut short") from error
 

@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -130,3 +131,10 @@ def test_a_bad_request_gets_one_line(glyomo, site, tmp_path, monkeypatch, argume
     (tmp_path / "one.txt").write_text("a")
     status, _, (line,) = glyomo("train", site, "--out", "run", *(site if a == "SITE" else a for a in arguments))
     assert (status, cause in line) == (2, True)
+
+
+def test_names_that_are_not_utf_8(glyomo, site, tmp_path):
+    folder = shutil.copytree(site, tmp_path / os.fsdecode(b"caf\xe9"))
+    shape = ("--steps", 1, "--start", "scratch", "--width", 0.25, "--val-share", 0)
+    assert glyomo("train", folder, *shape, "--out", folder / "run")[::2] == (0, [])
+    assert "caf" in load_weights(folder / "run/model.safetensors")[1].training_command
