@@ -15,7 +15,7 @@ from glyomo_core.settings import Settings
 from glyomo_core.strict_yaml import TextLoader
 
 _BESIDE_CONFIG = {
-    "Capture": "latency_s device_size device_format device_fps",
+    "Capture": "latency_s frozen_s password_file ca_file tls_name tls_verify device_size device_format device_fps",
     "Debounce": "sighting_classes appear_s notice_s gone_s",
     "Storage": "quota_mb clip_before_s clip_after_s clip_fps",
     "Mount": "fixed_mount base_frame pan_joint tilt_joint pan_sign tilt_sign pan_offset_deg tilt_offset_deg "

@@ -23,7 +23,7 @@ from glyomo_ros.lifecycle import ManagedNode
 from glyomo_ros.process import run
 
 SETTINGS = (
-    Setting("source", "", "An RTSP URL, a V4L2 device, a video or an image folder. Empty is the demo scene."),
+    Setting("source", "", "A camera's URL, a V4L2 device, a video or an image folder. Empty is the demo scene."),
     Setting("loop", True, "Start a recording again at its end. Read on activate."),
     Setting("frame_id", "camera", "The frame_id of the images. Read on activate."),
     *Capture.settings(),
@@ -111,6 +111,8 @@ class CameraNode(ManagedNode):
             return problem(fault), values
         if self._ended or not self._published:
             return problem("no more frames" if self._ended else "waiting for the first frame", fatal=False), values
+        if self._camera and self._camera.doubt:
+            return problem(f"publishing, but {self._camera.doubt}", fatal=False), values
         return all_well("publishing"), values
 
     def _now_ns(self) -> int:

@@ -87,7 +87,7 @@ def _starts(name: str, camera: object) -> list[NodeStart]:
         ]
     except ConfigError as error:
         # Neither the message nor a traceback may quote a URL.
-        raise ConfigError(f"{name}: {_MISPLACED_URL if '://' in str(error) else error}") from None
+        raise ConfigError(f"{name}: {_MISPLACED_URL if any(map(is_url, str(error).split())) else error}") from None
 
 
 def _check_known(kind: str, names: Iterable[object], known: Collection[str]) -> None:

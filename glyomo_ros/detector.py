@@ -12,9 +12,12 @@ from typing import Any
 from vision_msgs.msg import Detection2DArray
 
 from glyomo_core import Config, ConfigError, Detector, InputError
+from glyomo_core.clock import JITTER_S
 from glyomo_core.config import PRESETS
 from glyomo_core.grey import check_frame
+from glyomo_core.io.connection import Capture
 from glyomo_core.io.encodings import decode_image
+from glyomo_core.io.freeze import Freeze
 from glyomo_core.pointing.guide import Guide
 from glyomo_core.settings import Setting
 from glyomo_ros.conversions import NS_PER_S, detections_message, nanoseconds, tracks_message, window_message
@@ -34,7 +37,8 @@ PRESET = Setting("preset", "default", "Where the other settings start from. Read
 JOINT_MOTION = Setting(
     "joint_motion", True, "Take the camera's motion from joint_states where known. Turn it off on a base that turns."
 )
-GUIDANCE = (JOINT_MOTION, *RIG_SETTINGS)
+FROZEN = next(setting for setting in Capture.settings() if setting.name == "frozen_s")
+GUIDANCE = (JOINT_MOTION, FROZEN, *RIG_SETTINGS)
 SETTINGS = (PRESET, *GUIDANCE, *Config.settings())
 OUTPUT_DEPTH = 10
 
@@ -45,7 +49,7 @@ class DetectorNode(ManagedNode):
         super().__init__("detector", [PRESET, *GUIDANCE], fixed_while_active=GUIDANCE)
         preset = Config.preset(self.setting(PRESET.name))
         self.declare_settings(dataclasses.replace(s, default=getattr(preset, s.name)) for s in Config.settings())
-        logged = ("silence", "lost", "slow", "stuck", "building", "reloading", "unloaded")
+        logged = ("silence", "jump", "lost", "slow", "stuck", "building", "reloading", "unloaded")
         Diagnostics(self, self._report, logged, overriding=lambda: self._loader.verdict if self._loader else None)
 
     def configure(self, undo: ExitStack) -> None:
@@ -63,6 +67,7 @@ class DetectorNode(ManagedNode):
             loader.detector.reset()
         self._health = Health(self.now_s())
         self._origin_ns: int | None = None
+        self._stamp_ns, self._freeze = 0, Freeze(self.setting(FROZEN.name))
         self._identities = Identities()
         self._receipts = Receipts(self._detections, self._tracks, self._status)
         self._rig = RigInput(self, undo)
@@ -113,6 +118,11 @@ class DetectorNode(ManagedNode):
         if self._origin_ns is None:
             self._origin_ns = stamp_ns
         check_frame(frame)  # first, or the guide would count a frame that the detector refuses
+        self._freeze.see(frame, self.now_s())
+        if self._freeze.fault:  # a result would hold a sighting open, and keep a gimbal turning
+            raise InputError(f"{self._freeze.fault}; for a still or a simulation, set frozen_s to 0")
+        self._health.counts.jumps += self._stamp_ns - stamp_ns > JITTER_S * NS_PER_S
+        self._stamp_ns = stamp_ns
         with self._rig.lock:
             if self._guide.is_stale(frame, stamp_ns / NS_PER_S):
                 stale = "skipped a frame that has not changed although the camera has turned"
@@ -156,12 +166,15 @@ class DetectorNode(ManagedNode):
             verdict = problem(f"{stall}; it misses messages, and the others do not wait for it", fatal=False)
         if not verdict.cause and self._unguided and cue and cue.holds(self.now_s()):
             verdict = problem(f"cannot follow a cue: {self._unguided}", fatal=False)
+        if not verdict.cause and self._freeze.doubt:
+            verdict = problem(f"detecting, but {self._freeze.doubt}", fatal=False)
         return verdict, {
             "input": connection or "none",
             "backend": detector.backend_name if detector else "none",
             "reloads": self._loader.reloads,
             **counts.frames,
             "tracks_dropped": counts.tracks_dropped,
+            "stamp_jumps": counts.jumps,
             "orientation": self._unguided or "known",
         }
 

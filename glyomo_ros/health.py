@@ -24,6 +24,8 @@ class FrameCounts:
     lost: int = 0
     bad: int = 0
     tracks_dropped: int = 0
+    jumps: int = 0
+    """Stamps that went so far back that the tracks began afresh."""
 
     @property
     def frames(self) -> dict[str, int]:
@@ -82,6 +84,9 @@ class Health:
         if dropped := counts.tracks_dropped - before.tracks_dropped:
             crowd = f"dropped {dropped} of the weakest tracks for want of room or time"
             return Verdict(DiagnosticStatus.WARN, "crowd", f"{crowd}; unless it is snow or clutter, raise max_tracks")
+        if counts.jumps > before.jumps:
+            jump = f"the stamps on {topic} jumped back, so the tracks began afresh"
+            return Verdict(DiagnosticStatus.WARN, "jump", f"{jump}; unless a bag loops, check the camera's clock")
         return Verdict(DiagnosticStatus.OK, "", "detecting" if processed else "waiting for images")
 
     def _always_skipping(self) -> bool:

@@ -37,7 +37,7 @@ def nodes(context: LaunchContext) -> list[Action]:
     sources = [private_file({"source": source})] if source else []
     return [
         node("camera", config, *sources, given(*CAMERA), condition=with_camera, **common),
-        node("detector", config, given(*DETECTOR), **common),
+        node("detector", config, given(*DETECTOR, "frozen_s"), **common),
         node("overlay", given(), condition=IfCondition(LaunchConfiguration("overlay")), **common),
     ]
 
@@ -45,7 +45,7 @@ def nodes(context: LaunchContext) -> list[Action]:
 def generate_launch_description() -> LaunchDescription:
     arguments = [
         ("image", "image", "The camera's topic, raw or compressed."),
-        ("source", "", "An RTSP URL, a V4L2 device, a video or an image folder, to publish on that topic."),
+        ("source", "", "A camera's URL, a V4L2 device, a video or an image folder, to publish on that topic."),
         ("config", str(config_file("default.yaml")), "The parameter file of the detector and the camera."),
         ("namespace", "", "The nodes' namespace. Give each camera its own."),
         ("camera", "false", "Start the camera node even without a source, on the demo scene."),

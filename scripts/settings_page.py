@@ -23,7 +23,7 @@ few parameters of its own, such as `frame_id`, are on that node's page."""
 GROUPS: dict[type[Settings], str] = {
     Config: "For the `detector` node, the library and the commands, where `revisit_s` is `--revisit-s`. "
     "An option overrides the file, and the file the preset. [Detecting](detecting.md#settings) says what to try first.",
-    Capture: "For [live cameras](detecting.md#live-cameras), in `glyomo detect` and the `camera` node.",
+    Capture: "For [live cameras](live.md), in `glyomo detect` and the `camera` node.",
     Mount: "For [`pointing`, `gimbal` and `simulator`](gimbal.md), `detector` and `sightings`.",
     Optics: "For [`pointing`](gimbal.md#pointing), `detector` and `sightings`.",
     Pursuit: "For [`pointing`](gimbal.md#pointing).",

@@ -1,4 +1,4 @@
-# Not yet run. Tests on real footage skip here, as the repository has none.
+# Not yet run. Tests on real footage skip here, as the repository has none, and so do those that need MediaMTX.
 name: test
 on: [push, pull_request]
 permissions:
@@ -13,7 +13,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version-file: .python-version
-      - run: sudo apt-get update && sudo apt-get install --yes strace
+      - run: sudo apt-get update && sudo apt-get install --yes ffmpeg strace
       - run: make lint test-core
 
   ros:

@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, default=Path("out"), metavar="DIR", help="where NAME.csv goes (default: %(default)s)")
     add("--video", action="store_true", help="also write NAME.annotated.mp4")
     add("--bag", action="store_true", help="also write NAME.detections, a ROS 2 bag of what the node would publish")
-    live = parser.add_argument_group("live camera", "INPUT may be one RTSP URL or V4L2 device. Ctrl-C ends the run.")
+    live = parser.add_argument_group("live camera", "INPUT may be one URL or V4L2 device. Ctrl-C ends the run.")
     add_options(live, Capture)
     add_options(parser.add_argument_group("sightings", "The events of NAME.sightings.jsonl."), Debounce)
     add_settings(parser)

@@ -58,8 +58,13 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
         module.add_arguments(command)
         command.add_argument("--verbose", action="store_true", help="say which backend runs, as on a terminal")
         command.set_defaults(run=module.run)
-    options = parser.parse_args([_URL if is_url(argument) else argument for argument in arguments])
+    options, unknown = parser.parse_known_args([_URL if is_url(argument) else argument for argument in arguments])
     urls = list(filter(is_url, arguments))
+    if unknown and urls:  # such as --pw and a password, or the rest of one that has a space
+        names = [word.partition("=")[0] if word.startswith("--") else "..." for word in unknown]
+        parser.error(f"unrecognized arguments: {' '.join(names)}")
+    if unknown:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     if urls and (arguments[0] != "detect" or len(urls) != options.inputs.count(Path(_URL))):
         parser.error("a URL can only be the input of detect")
     options.url = urls[0] if urls else None

@@ -31,7 +31,8 @@ class Pixels:
 def _as_displayed(image: Image, frame: av.VideoFrame) -> Image:
     """The display matrix takes (x, y) to (a x + c y, b x + d y): a quarter turn, a mirror or both."""
     # `frame.side_data` would tie the frame's memory into a reference cycle.
-    if (matrix := SideDataContainer(frame).get("DISPLAYMATRIX")) is None:
+    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
+    if matrix is None:
         return image
     a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
     if abs(b) > abs(a):

@@ -99,7 +99,7 @@ def tell_of_holes(name: str, stamps: Sequence[float]) -> None:
         holes = np.flatnonzero(steps > max(_LONG_HOLE_S, usual / _MOST_HOLES))
     if len(holes):
         count = round(steps[holes].sum() / usual) - len(holes)
-        places = listed([f"{stamps[hole]:.2f}-{stamps[hole + 1]:.2f} s" for hole in holes])
+        places = listed([f"{stamps[hole]:.2f}-{stamps[hole + 1]:.2f} s" for hole in holes.tolist()])
         missing = "1 frame is missing" if count == 1 else f"{count} frames are missing"
         _log.warning(f"{name}: {missing}, in {places}; the others keep their times and are numbered without a gap")
 

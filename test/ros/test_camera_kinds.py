@@ -1,10 +1,12 @@
 """Awkward cameras, and several at once. The core's tests show the library right; these, that the node agrees."""
 
+import itertools
 from dataclasses import astuple
 
 import cv2
 import numpy as np
-from bench import EAGER, EPOCH_S, Feed, corner_box, header, raw
+from bench import EAGER, EPOCH_S, Feed, corner_box, header, raw, values_of
+from diagnostic_msgs.msg import DiagnosticStatus
 from sensor_msgs.msg import CompressedImage
 
 from glyomo_core import Config, Detector
@@ -119,3 +121,29 @@ def test_four_cameras_keep_their_own_tracks_in_little_memory(bench):
         messages = [(i / 30, raw(frame, i / 30)) for i, frame in enumerate(clip((480, 270), 4, [14] * count))]
         assert check_against_the_library(feed, Detector(Config(threads=1, **EAGER)), messages)
     assert sum(detector.usage()[0] for detector in detectors) < 1500
+
+
+def test_a_stamp_slightly_back_keeps_the_tracks_and_a_jump_is_told(bench):
+    detector = bench.start("detector", **EAGER)
+    feed, frames = Feed(bench).connect(), clip((320, 240), 12)
+    stamps = [index / 30 - 0.038 * (index == 8) for index in range(12)]
+    ids = [{track.id for track in feed.send(*each)[1].tracks} for each in zip(frames, stamps, strict=True)]
+    assert ids[7] and ids[7] <= ids[-1]
+    assert values_of(bench.diagnosis(""))["stamp_jumps"] == "0"
+    assert not ids[-1] & {track.id for track in feed.send(frames[0], 0)[1].tracks}
+    assert values_of(bench.diagnosis("jumped back"))["stamp_jumps"] == "1"
+    bench.wait(lambda: "jumped back" in detector.log)
+
+
+def test_a_frozen_picture_is_an_error_and_gets_no_results_until_it_changes(bench):
+    bench.start("detector", frozen_s=2.0)
+    feed, frames, stamps = Feed(bench).connect(), clip((320, 240)), itertools.count(0, 0.3)
+
+    def repeat():
+        feed.publisher.publish(raw(frames[0], next(stamps)))
+
+    bench.diagnosis("the picture is frozen", nudge=repeat)
+    answered = len(feed.statuses)
+    bench.wait(lambda: bench.diagnosis("frozen", nudge=repeat).level == DiagnosticStatus.ERROR)
+    assert len(feed.statuses) == answered
+    assert feed.send(frames[-1], next(stamps))[2].frames_bad > 0

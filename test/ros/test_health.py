@@ -12,6 +12,7 @@ from glyomo_ros.health import RECENT_REPORTS, SILENCE_S, FrameCounts, Health
         (FrameCounts(processed=2, lost=28), DiagnosticStatus.WARN, "28 of the last 30 frames on /image never arrived"),
         (FrameCounts(processed=29, bad=1), DiagnosticStatus.WARN, "bad frames"),
         (FrameCounts(processed=30, tracks_dropped=7), DiagnosticStatus.WARN, "dropped 7 of the weakest tracks"),
+        (FrameCounts(processed=30, jumps=1), DiagnosticStatus.WARN, "the stamps on /image jumped back"),
         (FrameCounts(bad=30), DiagnosticStatus.ERROR, "bad frames"),
     ],
 )

@@ -1,9 +1,11 @@
-"""Reads a bag file from its start up to its damage. `rosbags` needs the index, which a power cut leaves unwritten."""
+"""Reads a bag file without its index, which `rosbags` needs and a power cut leaves unwritten."""
 
 from __future__ import annotations
 
 import bz2
 import io
+import mmap
+import re
 import sqlite3
 import struct
 from collections.abc import Callable, Iterator
@@ -27,8 +29,8 @@ class Record:
     data: bytes
 
 
-def salvage(path: Path) -> Iterator[Record]:
-    """Every message in the order of the file. At the damage it raises whatever the format's reader does."""
+def salvage(path: Path) -> Iterator[Record | None]:
+    """Every message in the order of the file, and None for damage that it reads past. It ends with some error."""
     return {".mcap": _mcap, ".db3": _sqlite}.get(path.suffix, _ros1)(path)
 
 
@@ -53,22 +55,44 @@ def _sqlite(path: Path) -> Iterator[Record]:
 
 
 _MESSAGE, _CHUNK, _CONNECTION = b"\x02", b"\x05", b"\x07"
+# The length of a chunk's header, and then its first field.
+_CHUNK_HEADER = re.compile(rb"[()]\0\0\0(\x04\0\0\0op=\x05|[\x0f\x10]\0\0\0compression=)")
 _UNPACK: dict[bytes, Callable[[bytes], bytes]] = {b"none": bytes, b"bz2": bz2.decompress, b"lz4": lz4.frame.decompress}
 
 
-def _ros1(path: Path) -> Iterator[Record]:
-    connections = {}
-    with path.open("rb") as file:
+def _ros1(path: Path) -> Iterator[Record | None]:
+    connections: dict[bytes, tuple[str, str]] = {}
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         if file.readline(16) != b"#ROSBAG V2.0\n":
             raise ValueError("not a ROS 1 bag")
-        for header, data in _ros1_records(file):
-            if header[b"op"] == _CONNECTION:
-                kind = _fields(data)[b"type"].decode().replace("/", "/msg/")
-                connections[header[b"conn"]] = header[b"topic"].decode(), kind
-            elif header[b"op"] == _MESSAGE:
-                seconds, nanoseconds = struct.unpack("<II", header[b"time"])
-                yield Record(*connections[header[b"conn"]], seconds * 10**9 + nanoseconds, data)
+        while True:
+            whole_to = file.tell()
+            try:
+                for record in _ros1_messages(file, connections):
+                    whole_to = file.tell()
+                    yield record
+                break
+            except Exception:  # damaged bytes make the unpacking raise nearly anything
+                yield None
+            if (start := _next_chunk(content, whole_to + 1)) is None:
+                break
+            file.seek(start)
     raise EOFError("the bag has no index")
+
+
+def _next_chunk(content: mmap.mmap, start: int) -> int | None:
+    found = _CHUNK_HEADER.search(content, start)
+    return found.start() if found else None
+
+
+def _ros1_messages(file: BinaryIO, connections: dict[bytes, tuple[str, str]]) -> Iterator[Record]:
+    for header, data in _ros1_records(file):
+        if header[b"op"] == _CONNECTION:
+            kind = _fields(data)[b"type"].decode().replace("/", "/msg/")
+            connections[header[b"conn"]] = header[b"topic"].decode(), kind
+        elif header[b"op"] == _MESSAGE:
+            seconds, nanoseconds = struct.unpack("<II", header[b"time"])
+            yield Record(*connections[header[b"conn"]], seconds * 10**9 + nanoseconds, data)
 
 
 def _ros1_records(file: BinaryIO) -> Iterator[tuple[dict[bytes, bytes], bytes]]:

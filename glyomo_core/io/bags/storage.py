@@ -15,6 +15,7 @@ from typing import Any
 import yaml
 import zstandard
 from rosbags import rosbag1, rosbag2
+from rosbags.interfaces import Connection
 
 from glyomo_core.errors import InputError, OutputError
 from glyomo_core.io.bags.salvage import Record, salvage
@@ -66,20 +67,29 @@ class Bag:
 
     def records(self, topic: str) -> Iterator[Record]:
         """All that can be read of a topic, and then an `InputError` if any file was damaged."""
-        damaged, count = [], 0
+        damaged: dict[str, None] = {}
+        count = 0
+
+        def note_damage(file: Path) -> None:
+            damaged[file.name] = None
+            self.gaps.setdefault(topic, count)
+
         for file in self._files:
             try:
                 for record in self._read(file, topic):
-                    count += 1
-                    yield record
+                    if record:
+                        count += 1
+                        yield record
+                    else:
+                        note_damage(file)
             except OutputError:
                 raise
             except Exception:
-                damaged.append(file.name)
-                self.gaps.setdefault(topic, count)
+                note_damage(file)
         if damaged:
             which = f"{', '.join(damaged)} is missing," if self.path.is_dir() else "the bag is"
-            raise InputError(f"{self.path}: {which} cut short or damaged")
+            lost = f", which cost {self.counts[topic] - count} messages" * (self.whole and count < self.counts[topic])
+            raise InputError(f"{self.path}: {which} cut short or damaged" + lost)
 
     def message(self, record: Record) -> Any:
         try:
@@ -92,13 +102,13 @@ class Bag:
         except Exception as error:
             raise InputError(f"a message on {record.topic} is not a whole {record.kind}") from error
 
-    def _read(self, file: Path, topic: str) -> Iterator[Record]:
+    def _read(self, file: Path, topic: str) -> Iterator[Record | None]:
+        """None stands for messages that are lost."""
         with self._open(file) as source:
             if isinstance(source, Path):
-                yield from (record for record in salvage(source) if record.topic == topic)
+                yield from (record for record in salvage(source) if not record or record.topic == topic)
             elif wanted := [connection for connection in source.connections if connection.topic == topic]:
-                for connection, logged_ns, data in source.messages(wanted):
-                    yield Record(topic, connection.msgtype, logged_ns, data)
+                yield from _indexed(source, wanted)
 
     def _unpack(self, file: Path) -> Path:
         """Only the latest part is kept, and only while the bag is."""
@@ -117,7 +127,7 @@ class Bag:
     def _survey(self, file: Path) -> Iterator[tuple[str, str, int]]:
         with self._open(file) as source:
             if isinstance(source, Path):
-                yield from ((record.topic, record.kind, 1) for record in salvage(source))
+                yield from ((record.topic, record.kind, 1) for record in salvage(source) if record)
             else:
                 yield from ((each.topic, each.msgtype, each.msgcount) for each in source.connections)
 
@@ -136,6 +146,23 @@ class Bag:
                     stack.callback(reader.close)
                     source = reader
             yield source
+
+
+def _indexed(reader: rosbag1.Reader | rosbag2.Reader, wanted: list[Connection]) -> Iterator[Record | None]:
+    """Past a damaged chunk, it asks for later and later messages until it meets a whole one."""
+    count, promised, start_ns, failed = 0, sum(each.msgcount for each in wanted), reader.start_time, False
+    step_ns = max(1, (reader.end_time - start_ns) // max(1, promised))
+    while start_ns <= reader.end_time:
+        try:
+            for connection, logged_ns, data in reader.messages(wanted, start_ns if failed else None):
+                count, start_ns = count + 1, logged_ns
+                yield Record(connection.topic, connection.msgtype, logged_ns, data)
+            break
+        except Exception:
+            start_ns, failed = start_ns + step_ns, True
+            yield None
+    if count < promised:
+        yield None
 
 
 def _promised_files(folder: Path) -> list[Path]:

@@ -63,7 +63,8 @@ class Session(socketserver.StreamRequestHandler):
 
     def play(self):
         numbers, started = itertools.count(), time.monotonic()
-        for index, units in enumerate(itertools.cycle(self.server.frames)):
+        for index in itertools.count():
+            units = self.server.frames[index % len(self.server.frames)]
             time.sleep(max(0, started + index / FPS - time.monotonic()))
             if self.server.down:
                 return

@@ -90,6 +90,18 @@ def test_a_bag_cut_short_is_read_as_far_as_it_is_whole(tmp_path, storage, mode):
     assert "cut short" in error
 
 
+@pytest.mark.parametrize(
+    ("storage", "mode"), [("MCAP", "NONE"), ("MCAP", "STORAGE"), ("ROS1", "LZ4"), ("SQLITE3", "NONE")]
+)
+def test_a_bag_is_read_on_past_damage_in_its_middle(tmp_path, storage, mode):
+    data = bytearray((file := write(tmp_path / "b", storage, mode)).read_bytes())
+    data[len(data) * 4 // 10 : len(data) * 5 // 10] = bytes(len(data) * 5 // 10 - len(data) * 4 // 10)
+    file.write_bytes(data)
+    indices, error = read(file)
+    assert (indices[:4], indices[-8:], sorted(set(indices))) == ([0, 1, 2, 3], list(range(12, 20)), indices)
+    assert error.endswith("damaged" if storage == "ROS1" else f"damaged, which cost {20 - len(indices)} messages")
+
+
 def test_a_split_bag_is_read_in_order_and_past_a_missing_part(tmp_path):
     (bag := tmp_path / "split").mkdir()
     for part in range(12):

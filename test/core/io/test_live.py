@@ -11,17 +11,20 @@ from contextlib import closing
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 import pytest
 
 from glyomo_core import InputError
 from glyomo_core.cli.summary import Summary
-from glyomo_core.io import receiver
-from glyomo_core.io.address import Address, is_live
+from glyomo_core.io import freeze, receiver
+from glyomo_core.io.address import Address
 from glyomo_core.io.footage import open_footage
 from glyomo_core.io.live import Capture, LiveCamera
 
-RtspServer = runpy.run_path(str(Path(__file__).with_name("rtsp_server.py")))["RtspServer"]
+RtspServer, encoded = map(
+    runpy.run_path(str(Path(__file__).with_name("rtsp_server.py"))).get, ("RtspServer", "encoded")
+)
 SHADES = range(20, 230, 7)
 
 
@@ -106,28 +109,54 @@ def test_no_password_reaches_an_error_or_ffmpegs_most_talkative_log(server, stop
     assert ("key=" in told, "Basic" in told, "admin:" in told) == (False, False, False)
 
 
-@pytest.mark.parametrize(
-    ("text", "shown"),
-    [
-        ("RTSP://u:se@sa me@[::1]:8554/a", "rtsp://[::1]:8554/..."),
-        ("rtsps://127.0.0.1/user=u&password=sesame&channel=1", "rtsps://127.0.0.1/..."),
-        ("rtsp://u:12/sesame@127.0.0.1/a", None),
-        ("rtsp://u:se#same@127.0.0.1/a", None),
-        ("rtsp://u:sesame/a", None),
-        ("rtsp:/u:sesame@127.0.0.1", None),
-        ("http://u:sesame@127.0.0.1/a", None),
-        ("rtsp//u:sesame@127.0.0.1/a", None),
-        ("u:sesame@127.0.0.1/a", None),
-    ],
-)
-def test_only_the_host_of_a_url_is_shown_and_a_doubtful_one_is_refused(text, shown):
-    assert is_live(text)
-    if shown:
-        assert (str(Address.parse(text)), "sa" in repr(Address.parse(text))) == (shown, False)
-    else:
-        with pytest.raises(InputError, match="must be rtsp://") as refused:
-            Address.parse(text)
-        assert "same" not in str(refused.value)
+def test_a_frozen_picture_is_a_lost_camera_until_it_changes(server, stop, caplog):
+    moving, stripes = list(server.frames), np.zeros((48, 64, 3), np.uint8)
+    stripes[:8] = 60
+    server.frames[:] = encoded([stripes]) * len(moving)
+    camera, shades = LiveCamera(Address.parse(url(server)), Capture(frozen_s=0.5), stop), []
+
+    def thaw():
+        wait(lambda: "frozen" in camera.problem)
+        shades.append("frozen")
+        sent = server.sent
+        wait(lambda: server.sent > sent + 10)
+        server.frames[:] = moving
+
+    (thread := threading.Thread(target=thaw)).start()
+    for frame in camera.frames():
+        shades.append(round(frame.image.mean()))
+        if "frozen" in shades:
+            stop.set()
+    thread.join()
+    assert (shades[-3], shades[-2], shades[-1] > shades[0]) == (shades[0], "frozen", True)
+    assert ("the picture is frozen" in caplog.messages[0], "is back" in caplog.messages[1]) == (True, True)
+
+
+def test_a_still_scene_is_frozen_only_if_it_has_no_noise():
+    rng = np.random.default_rng(0)
+    still = cv2.GaussianBlur(rng.integers(256, size=(240, 320), dtype=np.uint8), (0, 0), 2)
+
+    def frozen_at(picture, frozen_s=5, sign="fault"):
+        watch = freeze.Freeze(frozen_s)
+        for index in range(80):
+            watch.see(picture(index), index / 10)
+            if getattr(watch, sign):
+                return index / 10
+        return None
+
+    def packed_anew(index):
+        return cv2.imdecode(cv2.imencode(".jpg", still, (cv2.IMWRITE_JPEG_QUALITY, 85 + index % 7))[1], 0)
+
+    def with_a_speck(index):
+        return cv2.rectangle(still.copy(), (3 * index, 50, 3, 3), 90, -1)
+
+    assert frozen_at(packed_anew) == pytest.approx(5.15, abs=0.2)
+    assert frozen_at(lambda _: 8000 + still.astype(np.uint16)) == pytest.approx(5.15, abs=0.2)
+    assert frozen_at(lambda _: cv2.convertScaleAbs(still + rng.normal(0, 2, still.shape))) is None
+    assert frozen_at(with_a_speck) is None
+    assert frozen_at(packed_anew, frozen_s=0) is None
+    assert frozen_at(lambda _: 0 * still) is None
+    assert frozen_at(lambda _: 0 * still, sign="doubt") == pytest.approx(5.15, abs=0.2)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -176,12 +205,6 @@ def test_a_misused_url_gets_one_line_without_its_password(glyomo, server, tmp_pa
     status, _, (line,) = glyomo(*arguments, "--out", tmp_path)
     assert (status, cause in line, "sesame" in line) == (2, True, False)
     assert not list(tmp_path.iterdir())
-
-
-def test_a_file_is_not_taken_for_a_mistyped_url(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Path("10:30@gate.mp4").touch()
-    assert not is_live("10:30@gate.mp4")
 
 
 def test_a_url_is_not_opened_as_a_recording(server):

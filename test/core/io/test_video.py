@@ -249,3 +249,13 @@ def test_a_narrow_range_of_16_bits_is_kept(tmp_path, layout):
         container.mux(stream.encode(av.VideoFrame.from_ndarray(counts, "gray16le")) + stream.encode())
     (frame,) = open_footage(tmp_path / "a.mkv").frames()
     assert (frame.image.dtype, len(np.unique(frame.image)) > 40) == (np.uint16, True)
+
+
+def test_a_damaged_video_gives_a_whole_bag_of_its_other_frames(tmp_path, glyomo):
+    data = bytearray(encode(path := tmp_path / "a.mp4").read_bytes())
+    at, size = packets(path)[13]
+    data[at : at + size] = b"\xff" * size
+    path.write_bytes(data)
+    status, _, (line,) = glyomo("bag", path, "--out", tmp_path / "bag")
+    assert (status, "cost frames 13-19; the other 53 frames" in line) == (2, True)
+    assert [each[1:] for each in read(tmp_path / "bag")[0]] == [(n, n) for n in (*range(13), *range(20, COUNT))]
