@@ -8,7 +8,8 @@ from typing import Literal
 
 from glyomo_core.geometry import Box
 
-CLASSES = ("drone", "bird", "aircraft")
+DRONE = "drone"
+CLASSES = (DRONE, "bird", "aircraft")
 UNKNOWN = "unknown"
 CLASS_OF = {
     **{name: name for name in CLASSES},

@@ -13,7 +13,8 @@ from glyomo_core.errors import ModelError
 KEY = "glyomo"
 SCOUT_KEY, NAMER_KEY = "glyomo_scout", "glyomo_namer"
 """Each may hold a further ONNX graph, so that a model is still one file."""
-FORMAT_VERSION = 2
+CLASSIFIER_KEY = "glyomo_classifier"
+FORMAT_VERSION = 3
 LAYOUT = "uint8 NCHW, aligned grey frames, newest first"
 
 

@@ -26,7 +26,8 @@ class Appearance:
         self.optics = {mode: self._models[path].layout.optics for mode, path in self._files.items()}
         self.span_s = max(model.layout.lags_s[-1] for model in self._models.values())
         """The age of the oldest frame that it looks at."""
-        self.namer = self._models[self._files["local"]].namer
+        self.local_file, self.local = self._files["local"], self._models[self._files["local"]]
+        """The model that sees the tracks, and so names them."""
 
     def find(self, history: History, frame: Image, windows: Sequence[Window], least_score: float) -> list[Candidate]:
         """What the models see in the windows of the newest frame, in the windows' order."""

@@ -22,7 +22,9 @@ class Student(nn.Module):
         network, cells = self.network, _run(self.network, batch.stacks)
         parts = losses(cells, batch.goals, batch.labelled)
         if isinstance(network, Network) and network.scout and network.namer:
-            parts["scout"] = scout_loss(_run(network.scout, batch.stacks), cells, batch.goals, batch.labelled)
+            half = slice(len(cells) // 2)  # it is small, and learns all that it can from fewer crops
+            logits = _run(network.scout, batch.stacks[half])
+            parts["scout"] = scout_loss(logits, cells[half], batch.goals[half], batch.labelled[half])
             parts["namer"] = namer_loss(_run(network.namer, batch.portraits), batch.shares)
         return parts
 
