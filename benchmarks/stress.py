@@ -49,10 +49,6 @@ class Run:
         )
         return len(before) == 1 and before == after
 
-    def called(self, label: str, target: str = "0") -> float:
-        """The share of the target's frames."""
-        return sum(hit.label == label for hit in self.hits(target)) / len(self.targets[target])
-
     def f1(self) -> float:
         claims = sum(row.label == "drone" for row in self.rows)
         return 2 * sum(hit.label == "drone" for hit in self.hits()) / (claims + len(self.targets["0"]))
@@ -68,16 +64,6 @@ _CHECKS: dict[str, dict[str, Callable[[Run], bool]]] = {
     "wing": {
         "reported in 90% of all frames": lambda run: run.held() >= 0.9,
         "under 10% of its rows say bird": lambda run: 10 * sum(h.label == "bird" for h in run.hits()) < len(run.hits()),
-    },
-    "chased": {
-        "reported in 90% of all frames": lambda run: run.held() >= 0.9,
-        "a drone in half of them": lambda run: run.called("drone") >= 0.5,
-        "never a bird": lambda run: not run.called("bird"),
-    },
-    "swarm": {
-        "each reported in 80% of all frames": lambda run: all(run.held(target) >= 0.8 for target in run.targets),
-        "most are drones": lambda run: sum(run.called("drone", target) >= 0.5 for target in run.targets) >= 5,
-        "none is a bird": lambda run: all(run.called("bird", target) < 0.1 for target in run.targets),
     },
     "empty": {"no drone track": lambda run: not any(row.label == "drone" for row in run.rows)},
     "second": {"reported within 0.5 s": lambda run: run.prompt("1")},

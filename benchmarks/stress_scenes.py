@@ -22,7 +22,6 @@ from glyomo_core.training.cutouts import measure
 
 WIDTH, HEIGHT, FPS = 1920, 1080, 30
 _NOISE, _CRF = 3.0, 23
-_SHOWS = 2.0  # a target's contrast over the deviation of its surroundings
 _MIDDLE = complex(WIDTH, HEIGHT) / 2
 
 
@@ -46,27 +45,8 @@ class Stage:
 
 
 def build(kind: str, seed: int, footage: Path) -> Stage:
-    """`footage` is a folder of labelled visible clips of drones. A scene is drawn again until its targets show."""
+    """`footage` is a folder of labelled visible clips of drones."""
     rng = np.random.default_rng((seed, *kind.encode()))
-    while not _is_visible(stage := _drawn(rng, kind, footage)):
-        pass
-    return stage
-
-
-def _is_visible(stage: Stage) -> bool:
-    """Whether every target stays in the picture, and stands out from what is around it."""
-    for mover in stage.movers:
-        for index in range(mover.first_frame, stage.frames, 3):
-            at, side = mover.place(index), round(min(mover.sprite(index).box.size, 24)) + 12
-            corner = at + stage.pan * index - complex(side, side) / 2
-            view = np.array([[1, 0, -corner.real], [0, 1, -corner.imag]])
-            around = cv2.warpAffine(stage.background, view, (side, side), borderMode=cv2.BORDER_REFLECT)
-            if not Box(0, 0, WIDTH, HEIGHT).contains((at.real, at.imag)) or abs(mover.contrast) < _SHOWS * around.std():
-                return False
-    return True
-
-
-def _drawn(rng: np.random.Generator, kind: str, footage: Path) -> Stage:
     background = _background(_pick(rng, footage))
     pan = _heading(rng, 0.1) * (20 if kind in ("speck", "empty") else rng.uniform(0, 4))
     if kind == "speck":
@@ -91,17 +71,6 @@ def _drawn(rng: np.random.Generator, kind: str, footage: Path) -> Stage:
             rng, airframes.fixed_wing, lambda _: span, _line(_anywhere(rng, 1), velocity - pan, 45), velocity
         )
         return Stage(background, pan, 90, [wing])
-    if kind == "chased":
-        middle, sway, span = _anywhere(rng, 0.5), complex(*rng.uniform(10, 50, 2)), rng.uniform(20, 50)
-        attitude = airframes.Attitude(rng.normal(math.pi / 2, 0.4), 0, rng.normal(0, 0.3), -rng.uniform(0.3, 1))
-        sprite = airframes.render(airframes.fixed_wing(rng)(0), attitude, span)
-        wing = Mover(lambda _: sprite, lambda index: middle + sway * math.sin(index / 20), rng.uniform(60, 120))
-        ground = cv2.resize(background[-len(background) // 5 :], None, fx=2, fy=2)
-        return Stage(ground, complex(rng.normal(0, 2), -rng.uniform(4, 12)), 75, [wing])
-    if kind == "swarm":
-        middle, velocity = _anywhere(rng, 0.5), _heading(rng, 0.2) * rng.uniform(1, 3) - pan
-        places = [middle + 60 * complex(i % 3, i // 3) + complex(*rng.normal(0, 6, 2)) for i in range(9)]
-        return Stage(background, pan, 75, [_drone(rng, _line(place, velocity, 37)) for place in places])
     if kind == "second":
         left, right = (complex(x, rng.uniform(150, HEIGHT - 150)) for x in (400, 1550))
         first, second = (_drone(rng, _line(at, _heading(rng, 0.5) * 3 - pan, 25)) for at in (left, right))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import difflib
-import logging
 import math
 import os
 from dataclasses import dataclass
@@ -30,8 +29,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "max_coast_s": 2.0,
     },
 }
-
-_RETIRED = ("hover_score", "path_weight", "flock_weight")  # a stored file may name them
 
 
 @dataclass(frozen=True)
@@ -89,6 +86,12 @@ class Config(Settings):
     acquire_score: float = setting(
         0.45, "The network score that starts a track. Lower finds fainter targets and more clutter.", (0.01, 1)
     )
+    hover_score: float = setting(
+        0.68,
+        "The network score that a still or a large target needs, or less if it looks like a drone. "
+        "Lower finds fainter hovering targets, and more lamps and clouds.",
+        (0, 1),
+    )
     keep_score: float = setting(
         0.3, "The network score that continues a track. Lower holds fading targets longer.", (0.01, 1)
     )
@@ -96,17 +99,25 @@ class Config(Settings):
         0.2, "The least network score in a result's unconfirmed boxes. It changes no detection.", (0.01, 1)
     )
     confirm_evidence: float = setting(
-        2.0,
-        "The odds, in powers of ten, that a track must reach against false boxes. Higher is slower and surer. "
-        "0 reports every box at first sight under its own class scores, as unrelated stills need.",
+        1.0,
+        "How much score above acquire_score a track must gather before it is reported. "
+        "Higher is slower and surer; 0 reports at first sight.",
         (0, 100),
     )
-    clutter_map: bool = setting(True, "Ask more of a new track where boxes have lately come to nothing.")
-    track_classifier: bool = setting(
-        True, "Name tracks, and drop clutter, by the model's track classifier. Without it, the class scores name them."
-    )
     class_confidence: float = setting(
-        0.6, "The probability that names a track's class. Below it the class is unknown.", (0, 1)
+        0.45,
+        "The share of a track's class votes that names it. Below it the class is unknown. "
+        "A new or faint track needs more to be called a drone.",
+        (0, 1),
+    )
+    path_weight: float = setting(
+        4.0,
+        "How much a slow, steady path counts for an aircraft, and an agile one against. "
+        "Lower it if drones on autopilot are called aircraft; 0 goes by looks alone.",
+        (0, 20),
+    )
+    flock_weight: float = setting(
+        4.0, "How much being among many of its size counts for a bird. Lower it to watch for swarms.", (0, 20)
     )
     max_coast_s: float = setting(1.0, "How long a track that nothing measures keeps its id.", (0, 60))
     max_tracks: int = setting(
@@ -155,9 +166,6 @@ class Config(Settings):
     def load(cls, path: str | os.PathLike[str], base: Config | None = None) -> Config:
         """`base`, or the defaults, changed by a YAML file: plain `name: value` lines or a ROS parameter file."""
         with settings_in(path, cls) as changes:
-            for name in (name for name in _RETIRED if changes.pop(name, None) is not None):
-                note = "%s: %s is no longer a setting, and is ignored; the track classifier does its work"
-                logging.getLogger(__name__).warning(note, path, name)
             if "preset" in changes:
                 preset = cls.preset(str(changes.pop("preset")))
                 changes = {name: getattr(preset, name) for own in PRESETS.values() for name in own} | changes

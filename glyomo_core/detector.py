@@ -13,7 +13,7 @@ from glyomo_core.appearance.decoding import suppress
 from glyomo_core.appearance.stage import Appearance
 from glyomo_core.clock import Clock, checked_stamp
 from glyomo_core.config import Config
-from glyomo_core.errors import ConfigError, InputError, ModelError
+from glyomo_core.errors import ConfigError, InputError
 from glyomo_core.frames import History, Pyramid
 from glyomo_core.geometry import IDENTITY, Box, Image, Matrix
 from glyomo_core.grey import GreyConverter, check_frame
@@ -24,9 +24,8 @@ from glyomo_core.results import Result
 from glyomo_core.search.local import cue_windows
 from glyomo_core.search.sweeping import SweepingSearch
 from glyomo_core.search.switching import SwitchingSearch
-from glyomo_core.tracking.classifier import Classifier
 from glyomo_core.tracking.single import SingleTracker
-from glyomo_core.tracking.tracker import Naming, Tracker
+from glyomo_core.tracking.tracker import Tracker
 
 _SEARCHES: dict[str, type[SweepingSearch | SwitchingSearch]] = {
     "sweeping": SweepingSearch,
@@ -40,14 +39,14 @@ _LONGEST_GAP_S = 10.0  # beyond max_coast_s; after it, the earlier frames say no
 class _Stream:
     """All that is remembered of one unbroken run of frames."""
 
-    def __init__(self, bounds: Box, ids: Iterator[int], config: Config, appearance: Appearance, naming: Naming) -> None:
+    def __init__(self, bounds: Box, ids: Iterator[int], config: Config, appearance: Appearance) -> None:
         self.bounds = bounds
         self.clock = Clock()
         self.converter = GreyConverter()
         self.camera = CameraMotion()
         self.history = History()
         self.search = _SEARCHES[config.search](bounds, appearance.optics)
-        self.tracker = _TRACKERS[config.tracking](ids, naming)
+        self.tracker = _TRACKERS[config.tracking](ids, appearance.classes)
 
 
 class Detector:
@@ -56,7 +55,6 @@ class Detector:
     def __init__(self, config: Config | None = None) -> None:
         self._config = _checked_config(Config() if config is None else config)
         self._appearance = Appearance(self._config)
-        self._naming = _naming(self._appearance)
         load_filterpy()
         self.reset()
 
@@ -78,15 +76,15 @@ class Detector:
         reloading = [setting.name for setting in _checked_config(config).settings() if setting.reloads_model]
         reloads = any(getattr(config, name) != getattr(self._config, name) for name in reloading)
         appearance = Appearance(config) if reloads else self._appearance
-        naming = _naming(appearance) if reloads else self._naming
         if appearance.classes != self._appearance.classes:
             self._stream = None
         if self._stream and reloads:
             self._stream.search = _SEARCHES[config.search](self._stream.bounds, appearance.optics)
-            self._stream.tracker.rename(naming)
         if self._stream and config.tracking != self._config.tracking:
-            self._stream.tracker = _TRACKERS[config.tracking](self._ids, naming, self._stream.tracker.targets)
-        self._config, self._appearance, self._naming = config, appearance, naming
+            self._stream.tracker = _TRACKERS[config.tracking](
+                self._ids, appearance.classes, self._stream.tracker.targets
+            )
+        self._config, self._appearance = config, appearance
 
     def update(
         self, frame: Image, stamp: float, camera_motion: ArrayLike | None = None, cues: Iterable[Box] = ()
@@ -112,17 +110,19 @@ class Detector:
         usable = search.least_score(config)
         found = appearance.find(history, frame, windows, min(usable, config.candidate_score))
         seen = suppress(tracker.wholes(candidate for candidate in found if not config.ignores(candidate.box)))
-        candidates = [candidate for candidate in seen if candidate.score >= usable]
-        tracker.assign(candidates, stamp, grey, config)
+        tracker.assign([candidate for candidate in seen if candidate.score >= usable], stamp, grey, config)
 
         for target in tracker.missed(config) if config.motion_detector else ():
             match = follow(history, target.prospect(), config)
             if match and not config.ignores(match.box):
                 tracker.bridge(target, match, stamp, grey)
 
-        tracker.classify(history.back(0).pyramid, candidates, config)
-        tracker.settle(windows, stream.bounds, config)
-        detections, tracks = tracker.report()
+        tracker.settle(dt, stream.bounds, config)
+        if (namer := appearance.namer) and (recognised := [t for t in tracker.targets if t.wants_naming]):
+            shares = namer.name([target.portraits(history.back(0).pyramid, namer.lags_s) for target in recognised])
+            for target, own in zip(recognised, shares, strict=True):
+                target.hear_namer(own)
+        detections, tracks = tracker.report(config)
         mode = search.mode(bool(tracks))
         search.observe(detections, config)
         reported = {detection.box for detection in detections}
@@ -131,11 +131,6 @@ class Detector:
             candidate.untracked(appearance.classes) for candidate in itertools.islice(unconfirmed, _MOST_UNCONFIRMED)
         )
         return Result(stamp, detections, tracks, mode, tuple(windows), others, tracker.dropped)
-
-    def track_features(self) -> list[tuple[Box, Image]]:
-        """What the track classifier read in the last frame, with each track's box. It is trained on these."""
-        sampled = self._stream.tracker.sampled if self._stream else []
-        return [(target.recognised.box, target.record.features()) for target in sampled]
 
     def _remember(self, stream: _Stream, grey: Image, given: Matrix | None) -> Matrix:
         """Add the frame to the history, and return the camera's motion as the tracks are to know it."""
@@ -155,17 +150,8 @@ class Detector:
             or self._stream.bounds != Box(0, 0, width, height)
             or self._stream.clock.jumps(stamp, self._config.max_coast_s + _LONGEST_GAP_S)
         ):
-            self._stream = _Stream(Box(0, 0, width, height), self._ids, self._config, self._appearance, self._naming)
+            self._stream = _Stream(Box(0, 0, width, height), self._ids, self._config, self._appearance)
         return self._stream
-
-
-def _naming(appearance: Appearance) -> Naming:
-    model = appearance.local
-    try:
-        classifier = Classifier.from_json(text, len(appearance.classes)) if (text := model.classifier_json) else None
-    except ValueError as error:
-        raise ModelError(f"{appearance.local_file}: {error}") from error
-    return Naming(appearance.classes, model.layout.lags_s, model.namer.name if model.namer else None, classifier)
 
 
 def _checked_config(config: object) -> Config:

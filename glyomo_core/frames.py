@@ -76,9 +76,9 @@ def _shifted(image: Image, x: float, y: float, out: Image, border: int) -> bool:
     return True
 
 
-def portrait(frame: Pyramid, centre: Point, size_px: float, wider: float = 1) -> Image:
+def portrait(frame: Pyramid, centre: Point, size_px: float) -> Image:
     """A small picture with the target in its middle."""
-    picture, zoom = np.empty((PORTRAIT_PX, PORTRAIT_PX), np.uint8), wider * max(1.0, size_px / _PORTRAYED_PX)
+    picture, zoom = np.empty((PORTRAIT_PX, PORTRAIT_PX), np.uint8), max(1.0, size_px / _PORTRAYED_PX)
     left, top = (at - zoom * PORTRAIT_PX / 2 for at in centre)
     frame.cut(np.array([[zoom, 0, left], [0, zoom, top], [0, 0, 1]]), picture)
     return picture

@@ -8,8 +8,7 @@ from typing import Literal
 
 from glyomo_core.geometry import Box
 
-DRONE = "drone"
-CLASSES = (DRONE, "bird", "aircraft")
+CLASSES = ("drone", "bird", "aircraft")
 UNKNOWN = "unknown"
 CLASS_OF = {
     **{name: name for name in CLASSES},

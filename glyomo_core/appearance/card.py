@@ -13,8 +13,7 @@ from glyomo_core.errors import ModelError
 KEY = "glyomo"
 SCOUT_KEY, NAMER_KEY = "glyomo_scout", "glyomo_namer"
 """Each may hold a further ONNX graph, so that a model is still one file."""
-CLASSIFIER_KEY = "glyomo_classifier"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 2
 LAYOUT = "uint8 NCHW, aligned grey frames, newest first"
 
 

@@ -16,7 +16,6 @@ BOX_CHANNELS = 5  # the object logit, two offsets and two sizes; the class logit
 
 _FEW_PEAKS, _CELLS_A_PEAK = 4, 200  # bounds the time that snow can take
 _VOTED_LOG_CELLS, _VOTE_CELLS, _VOTER_LOGITS = math.log(3), 2, 1.5
-_WHOLE_PX, _WHOLE_BONUS = 48, 0.1  # of score for each doubling beyond that size, or a rotor would hide its drone
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
@@ -71,7 +70,7 @@ def _trusted(window: Window, frame: Box) -> Box:
 
 def suppress(candidates: Iterable[Candidate]) -> list[Candidate]:
     """The best of each target, best first. Centres decide: the IoU of boxes a few pixels wide is mostly noise."""
-    ranked = sorted(candidates, key=lambda c: -c.score - _WHOLE_BONUS * math.log2(max(1, c.box.size / _WHOLE_PX)))
+    ranked = sorted(candidates, key=lambda candidate: -candidate.score)
     lefts = np.array([candidate.box.x for candidate in ranked]) - COINCIDENT_PX
     rights = lefts + [candidate.box.w + 2 * COINCIDENT_PX for candidate in ranked]
     kept = dict(enumerate(ranked))

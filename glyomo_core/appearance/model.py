@@ -12,7 +12,7 @@ import cv2
 
 from glyomo_core.appearance.backends import Backend, read_model, with_backend
 from glyomo_core.appearance.backends.base import ModelFile
-from glyomo_core.appearance.card import CLASSIFIER_KEY, SCOUT_KEY, ModelCard, embedded_graph
+from glyomo_core.appearance.card import SCOUT_KEY, ModelCard, embedded_graph
 from glyomo_core.appearance.cells import CellLayout
 from glyomo_core.appearance.layout import Layout, Scenery
 from glyomo_core.appearance.naming import Namer
@@ -41,7 +41,6 @@ class Model:
         self.backend_name, self.layout, self._lanes, self.namer = with_backend(
             config.backend, lambda kind: (kind.name, *_load(model, kind, config))
         )
-        self.classifier_json = model.metadata.get(CLASSIFIER_KEY)
         self._helpers = ThreadPoolExecutor(len(self._lanes), "glyomo")
 
     def find(self, scenery: Scenery, windows: Sequence[Window], least_score: float) -> Found:

@@ -33,12 +33,12 @@ class Namer:
             raise
         except Exception:  # whatever the runtime raises
             shape = ()
-        if shape not in ((1, len(layout.classes)), (1, len(layout.classes) + 1)):
+        if shape != (1, len(layout.classes)):
             raise ModelError(f"{model.path}: its namer is damaged, or does not fit its card")
         return namer
 
     def name(self, portraits: Sequence[Image]) -> Image:
-        """The class shares, and from format 3 on that of clutter, for each stack of one target's portraits."""
+        """The class shares, for each stack of one target's portraits."""
         logits = np.stack([self._backend.run(np.stack([each]))[0].copy() for each in portraits])
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))

@@ -26,8 +26,7 @@ class Appearance:
         self.optics = {mode: self._models[path].layout.optics for mode, path in self._files.items()}
         self.span_s = max(model.layout.lags_s[-1] for model in self._models.values())
         """The age of the oldest frame that it looks at."""
-        self.local_file, self.local = self._files["local"], self._models[self._files["local"]]
-        """The model that sees the tracks, and so names them."""
+        self.namer = self._models[self._files["local"]].namer
 
     def find(self, history: History, frame: Image, windows: Sequence[Window], least_score: float) -> list[Candidate]:
         """What the models see in the windows of the newest frame, in the windows' order."""

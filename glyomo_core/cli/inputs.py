@@ -85,7 +85,7 @@ def rate_of(clip: Path, given_fps: float | None) -> float | None:
 def suited(config: Config, clip: Path, fps: float | None) -> Config:
     """Among stills no track can be confirmed, so every box counts."""
     is_stills = fps and fps < SLOWEST_VIDEO_FPS and clip.is_dir() and not is_bag(clip)
-    return config.replace(confirm_evidence=0) if is_stills else config
+    return config.replace(confirm_evidence=0, hover_score=0) if is_stills else config
 
 
 def by_stream(clips: Sequence[Clip], topic: str | None) -> Iterator[Clip]:

@@ -12,7 +12,7 @@ from glyomo_core.sightings.event import Sighting
 
 _PLURALS = {"aircraft": "aircraft"}
 _NOUNS = {UNKNOWN: "unknown object"}
-_STILL_HINT = " (one frame confirms nothing; try --confirm-evidence 0)"
+_STILL_HINT = " (one frame confirms nothing; try --confirm-evidence 0 --hover-score 0)"
 _SAME_SPELL_S = 2.0
 _MOST_SPELLS = 5
 

@@ -85,8 +85,7 @@ def _recipe(options: argparse.Namespace) -> Recipe:
 def _start(options: argparse.Namespace) -> Path | Design:
     shape = {f.name: value for f in fields(Design) if (value := getattr(options, f.name, None)) is not None}
     if options.start == _SCRATCH:
-        default = options.network in (None, NETWORKS[0])
-        design = Design(options.network or NETWORKS[0], helpers=default, clutter=default, **shape)
+        design = Design(options.network or NETWORKS[0], helpers=options.network in (None, NETWORKS[0]), **shape)
         if not design.is_paper and shape.keys() & _SWITCHES.keys():
             raise ConfigError("only the paper's networks have the switches of its Table IV")
         return design

@@ -11,7 +11,7 @@ from glyomo_core.evidence import WINDOW_EDGE_PX, Optics
 from glyomo_core.geometry import Box
 from glyomo_core.results import Mode, Window
 
-_FIRST_SHRINK = 4  # each further view is halved again
+_SHRINK = 4  # between one view and the next
 _LEAST_VIEW_PX = 48
 _LEAST_SHRUNK_PX = 8  # anything smaller in a shrunk window is better seen in a finer one
 
@@ -21,10 +21,10 @@ class Sweep:
 
     def __init__(self, width: float, height: float, optics: Optics) -> None:
         self._tiles = cover(Box(0, 0, width, height), 1, "global", optics)
-        scale = _FIRST_SHRINK
+        scale = _SHRINK
         while min(width, height) / scale >= _LEAST_VIEW_PX:
             self._tiles += cover(Box(0, 0, width, height), scale, "global", optics)
-            scale *= 2
+            scale *= _SHRINK
         self._next = 0
         self._owed = float(len(self._tiles))  # the first frame is searched whole
 

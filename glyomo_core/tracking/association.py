@@ -2,55 +2,56 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from glyomo_core.evidence import Candidate
-from glyomo_core.geometry import Image
-from glyomo_core.tracking.kalman import nearness
-from glyomo_core.tracking.score import FALSE_DENSITY, INDEPENDENT_S, MISS, fit_evidence, score_evidence
+from glyomo_core.geometry import Image, Matrix
 from glyomo_core.tracking.target import Target
 
-JOLT_PX = 14.0
-"""The deviation of a jolt of the camera that the picture does not show, as over blank sky."""
-
-_GATE = 3.5  # deviations
-_CENTRE_PX, _CENTRE_SIZES = 1.5, 0.2  # the deviation of a box's centre
-# Of the logarithm of the longer side, with 4 px added for the lens's blur: in one box, and gained in a second.
-_SIZE_DEVIATION, _GROWTH = 0.19, 0.35
+_GATE = 4.0  # deviations
+_SIZE_DEVIATION = 0.5  # of the logarithm of the longer side
+_MOST_GROWTH, _MOST_WEAK_GROWTH = 1.0, 0.6  # of the same: a rotor is not the drone
+_LIKE, _UNLIKE, _MOST_UNLIKE_GROWTH, _UNLIKE_COST = 0.6, 0.35, 0.25, 1.5
+_WEAK_REACH_PX = 20.0
+_LARGE_PX, _LARGE_SURCHARGE = 30.0, 1.5
+_FORBIDDEN = 1e4
 
 
 def associate(
-    targets: Sequence[Target], candidates: Sequence[Candidate], clutter: Image, even_score: float, jolt_px: float = 0
-) -> list[tuple[int, int, float]]:
-    """The likeliest pairs of indices, each with its log likelihood ratio. No pair is less likely than a miss.
+    targets: Sequence[Target], candidates: Sequence[Candidate], slack_px: float, strong: float
+) -> list[tuple[int, int]]:
+    """The likeliest pairs of indices, by place, size and looks. `slack_px` is added to each filter's own deviation.
 
-    `clutter` holds the clutter map's ratio at each candidate.
+    Only a candidate that scores `strong` may lie far from the expected place or size.
     """
     if not targets or not candidates:
         return []
-    expected = np.array([(*t.filter.box.centre, t.filter.box.size, t.filter.deviation_px) for t in targets])[:, None]
+    filters = [target.filter for target in targets]
+    expected = np.array([(*f.box.centre, f.box.size, f.deviation_px) for f in filters])[:, None]
     seen = np.array([(*c.box.centre, c.box.size, c.score) for c in candidates])[None]
-    size_px, unseen_s = expected[..., 2], np.array([[target.unrecognised_s] for target in targets])
-    growth = np.log((seen[..., 2] + 4) / (size_px + 4))
-    variance = (
-        expected[..., 3] ** 2
-        + (_CENTRE_PX + _CENTRE_SIZES * size_px) ** 2
-        + jolt_px**2 * np.maximum(1, unseen_s / INDEPENDENT_S)
-    )
-    distance = np.square(seen[..., :2] - expected[..., :2]).sum(axis=2) / variance
-    distance += growth**2 / (_SIZE_DEVIATION**2 + _GROWTH**2 * unseen_s)
-    # Large false boxes lie farther apart. A box of another class is less likely the same thing.
-    density = FALSE_DENSITY / np.array([[nearness(t.filter.box) ** 2] for t in targets])
-    density = clutter * np.minimum(density, len(candidates) / (math.tau * variance))  # no gate holds more than all
-    shares = np.array([c.class_scores for c in candidates])
-    alike = np.sqrt([t.record.shares for t in targets]) @ np.sqrt(shares.T)
-    nats = (
-        fit_evidence(distance, variance, density) + score_evidence(seen[..., 3], even_score) + 2 * np.log(alike + 1e-3)
-    )
-    gains = np.where(distance < _GATE**2, np.maximum(nats - MISS, 0), 0)
-    rows, columns = linear_sum_assignment(gains, maximize=True)
-    return [(i, j, float(nats[i, j])) for i, j in zip(rows.tolist(), columns.tolist(), strict=True) if gains[i, j]]
+    variance = expected[..., 3] ** 2 + (slack_px + 0.2 * expected[..., 2]) ** 2
+    offset_px = np.linalg.norm(seen[..., :2] - expected[..., :2], axis=2)
+    distance = offset_px**2 / variance
+    least = np.array([[target.least_score] for target in targets])
+    far = offset_px > _WEAK_REACH_PX + expected[..., 2]
+    # A large target's gate spans much of the frame, so it takes more to draw it away.
+    drawing = strong * np.where(expected[..., 2] > _LARGE_PX, _LARGE_SURCHARGE, 1)
+    distance[(seen[..., 3] < least) | (far & (seen[..., 3] < drawing))] = _FORBIDDEN
+    growth = np.abs(np.log((seen[..., 2] + 4) / (expected[..., 2] + 4)))
+    most_growth = np.where(seen[..., 3] < strong, _MOST_WEAK_GROWTH, _MOST_GROWTH)
+    # A snowflake or a bird that passes a drone must not lead its track away.
+    known = np.array([[target.likeness > _LIKE] for target in targets])
+    unlike = known & (np.array([[c.class_scores[0] for c in candidates]]) < _UNLIKE)
+    most_growth = np.where(unlike, _MOST_UNLIKE_GROWTH, most_growth)
+    distance += np.where(growth < most_growth, np.square(growth / _SIZE_DEVIATION), _FORBIDDEN)
+    # The negative log-likelihood, so that a vague track does not take a sure one's candidate.
+    return cheapest_pairs(distance / 2 + np.log(variance / seen[..., 3]) + _UNLIKE_COST * unlike, distance < _GATE**2)
+
+
+def cheapest_pairs(cost: Matrix, allowed: Image) -> list[tuple[int, int]]:
+    """As many as can be made."""
+    rows, columns = linear_sum_assignment(np.where(allowed, cost, _FORBIDDEN))
+    return [(i, j) for i, j in zip(rows.tolist(), columns.tolist(), strict=True) if allowed[i, j]]

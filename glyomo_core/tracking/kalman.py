@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from glyomo_core.geometry import IDENTITY, Box, Matrix, project
+from glyomo_core.geometry import IDENTITY, Box, Matrix, Point, project
 from glyomo_core.kalman import kalman_filter
 
 # The state is the paper's: the top-left corner, the size, and their rates. But it is the centre's
@@ -42,7 +42,7 @@ class BoxFilter:
     def __init__(self, box: Box, speed_px_s: float) -> None:
         covariance = np.zeros((8, 8))
         covariance[:4, :4] = _noise(box)
-        covariance[4:, 4:] = _covariance(speed_px_s * nearness(box), 0.3 * box.size)
+        covariance[4:, 4:] = _covariance(speed_px_s * _nearness(box), 0.3 * box.size)
         self._kalman = kalman_filter(np.array([box.x, box.y, box.w, box.h, 0, 0, 0, 0], float), covariance, 4)
         self._read_state()
 
@@ -59,14 +59,14 @@ class BoxFilter:
         """With white-noise acceleration, in the pixels of the camera as it is now."""
         if camera_motion is not IDENTITY:
             self._kalman.x = _moved(self._kalman.x, camera_motion)
-        drift = _covariance(manoeuvre_px_s * nearness(self.box), 0.3 * self.box.size)
+        drift = _covariance(manoeuvre_px_s * _nearness(self.box), 0.5 * self.box.size)
         noise = _blocks([[dt**3 / 3, dt**2 / 2], [dt**2 / 2, dt]], drift)
         self._kalman.predict(F=transition(dt), Q=noise)
         self._read_state()
 
-    def hold_size(self) -> None:
-        """Stop its growth, which would run away while nothing measures it."""
-        self._kalman.x[4:] = *self.velocity, 0, 0
+    def steer(self, velocity: Point) -> None:
+        """Set the centre's velocity, and keep the size as it is."""
+        self._kalman.x[4:] = *velocity, 0, 0
 
     def update(self, box: Box, doubt: float = 1.0) -> None:
         """`doubt` multiplies the measurement's deviation."""
@@ -90,7 +90,7 @@ def _moved(state: Matrix, homography: Matrix) -> Matrix:
     return np.array([centre - size / 2, size, dx * right + dy * below - growth / 2, growth]).view(float)
 
 
-def nearness(box: Box) -> float:
+def _nearness(box: Box) -> float:
     return max(1.0, box.size / _ORDINARY_PX)
 
 

@@ -19,7 +19,6 @@ from glyomo_core.training.portraits import portraits
 from glyomo_core.training.samples import Sampler
 
 _PIXELS = 32 * 128**2
-_PORTRAITS_STEP = 8
 
 
 class Batch(NamedTuple):
@@ -44,19 +43,15 @@ class Batches(Dataset[Batch]):
         goals = np.stack([goal(sample.truths, side_px, card.strides, card.classes) for sample in samples])
         labelled = [[name in sample.labelled for name in card.classes] for sample in samples]
         named = [pair for sample in samples for pair in portraits(rng, sample)] if self._design.helpers else []
-        named = [(picture, (*shares, float(not any(shares)))) for picture, shares in named]
-        # Batch normalisation needs two, however few targets there are. A new count would be compiled anew.
-        named = named[: len(named) - len(named) % _PORTRAITS_STEP or None]
-        named += [
-            (np.zeros((len(card.lags_s), PORTRAIT_PX, PORTRAIT_PX), np.uint8), (0.0,) * (len(card.classes) + 1))
-        ] * 2
+        # Batch normalisation needs two, however few targets there are.
+        named += [(np.zeros((len(card.lags_s), PORTRAIT_PX, PORTRAIT_PX), np.uint8), (0.0,) * len(card.classes))] * 2
         pictures, shares = zip(*named[: max(2, len(named) - 2)], strict=True)
         return Batch(
             _images([sample.stack for sample in samples]),
             torch.from_numpy(goals),
             torch.tensor(labelled, dtype=torch.float32),
             _images(pictures),
-            torch.tensor(shares, dtype=torch.float32)[:, : len(card.classes) + self._design.clutter],
+            torch.tensor(shares, dtype=torch.float32),
         )
 
 

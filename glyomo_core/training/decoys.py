@@ -13,7 +13,7 @@ import numpy as np
 from glyomo_core.geometry import Box, Image
 from glyomo_core.synthetic.landscape import fractal_noise
 from glyomo_core.synthetic.sprites import Sprite
-from glyomo_core.training.actors import CLUTTER, LARGEST_PX, POSES, Actor, log_uniform
+from glyomo_core.training.actors import log_uniform
 
 
 @dataclass(frozen=True)
@@ -34,24 +34,10 @@ def decoy(rng: np.random.Generator) -> Decoy:
     if lot > 0.85:
         return Decoy(_sprite(_fixture(rng)), -sign * log_uniform(rng, 20, 130))
     if lot < 0.45:
-        pixels = np.pad(np.ones(rng.choice([1, 1, 2, 2, 3], 2), np.float32), 2)
+        pixels = np.pad(np.ones(rng.choice([1, 1, 2], 2), np.float32), 2)
         return Decoy(_sprite(cv2.GaussianBlur(pixels, (3, 3), rng.uniform(0.1, 0.6))), sign * log_uniform(rng, 8, 220))
     spot = _blot(rng, log_uniform(rng, 2.5, 16), softness=rng.uniform(0.3, 1))
     return Decoy(_sprite(spot), sign * log_uniform(rng, 15, 170), grounded=True)
-
-
-def drifter(rng: np.random.Generator, ground: Image) -> Actor:
-    """A ragged piece of real ground that moves, as a branch or a post does before what is farther off."""
-    size_px = log_uniform(rng, 13, LARGEST_PX)
-    cover = _blot(rng, size_px, softness=0.25)
-    side = len(cover)
-    patches = [cv2.getRectSubPix(ground, (side, side), tuple(at)) for at in rng.random((3, 2)) * ground.shape[::-1]]
-    patch = max(patches, key=np.std).astype(np.float32)
-    shade = cover * ((patch - patch.mean()) / (2 * patch.std() + 4) + rng.normal(0, 0.5))
-    box = Box(*cv2.boundingRect((cover > 0.5).astype(np.uint8)))
-    sprite = Sprite(np.dstack([cover, shade / (np.abs(shade).max() + 1e-6)]).astype(np.float32), box)
-    step = log_uniform(rng, 0.7, 12) * np.exp(1j * rng.uniform(0, math.tau))
-    return Actor([sprite] * POSES, [step * age for age in range(POSES)], CLUTTER, log_uniform(rng, 30, 130))
 
 
 def _blot(rng: np.random.Generator, size_px: float, softness: float) -> Image:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import math
 import string
 
 import cv2
 import numpy as np
 
-from glyomo_core.geometry import Image, translation
+from glyomo_core.geometry import Image
 from glyomo_core.training.actors import log_uniform
 
 _LEVELS = np.arange(256) / 255
@@ -24,7 +23,7 @@ def expose(rng: np.random.Generator, stack: Image) -> None:
     curve /= max(1.0, curve[lightest] - curve[darkest])
     shift = _LEVELS[darkest] - curve[darkest] + rng.normal(0, 0.13)
     curve += min(max(shift, -curve[darkest]), 1 - curve[lightest])
-    if rng.random() < 0.14:
+    if rng.random() < 0.08:
         curve = 1 - curve
     drift = rng.normal(0, 0.02) if rng.random() < 0.4 else 0.0
     for age, frame in enumerate(stack):
@@ -61,45 +60,6 @@ def sway(rng: np.random.Generator, stack: Image) -> None:
         frame[:] = cv2.remap(frame, xs, ys, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
-def wobble(rng: np.random.Generator, stack: Image) -> None:
-    """Vibration under a rolling shutter: each row of an earlier frame is off sideways."""
-    xs, ys = np.meshgrid(*[np.arange(stack.shape[1], dtype=np.float32)] * 2)
-    for frame in stack[1:]:
-        shift = rng.uniform(1, 6) * np.sin(ys * (math.tau / rng.uniform(100, 600)) + rng.uniform(0, math.tau))
-        frame[:] = cv2.remap(frame, xs + shift, ys, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
-
-
-def rain(rng: np.random.Generator, stack: Image) -> None:
-    """A drop on the dome shows the scene small, blurred and upside down. It may land, or run down."""
-    side, radius, blur = stack.shape[1], round(log_uniform(rng, 3, 20)), rng.uniform(1, 3)
-    place, run = rng.uniform(0, side, 2), np.array([0, -rng.uniform(0, 10) * (rng.random() < 0.4)])
-    view = cv2.GaussianBlur(cv2.resize(stack[0, ::-1, ::-1], (2 * radius + 1,) * 2), (0, 0), blur)
-    view = cv2.add(
-        view,
-        np.linspace(rng.normal(0, 45), rng.normal(0, 45), len(view))[:, None] * np.ones(len(view)),
-        dtype=cv2.CV_8U,
-    )
-    for frame, age in zip(stack[: rng.integers(1, 12)], (0, 1, 3), strict=False):
-        x, y = (int(at) for at in place + age * run)
-        mask = cv2.GaussianBlur(cv2.circle(np.zeros(frame.shape, np.float32), (x, y), radius, (1,), -1), (0, 0), blur)
-        seen = cv2.warpAffine(
-            view, translation(x - radius, y - radius)[:2], (side, side), None, 0, cv2.BORDER_REPLICATE
-        )
-        frame[:] = cv2.blendLinear(seen, frame, mask, 1 - mask)
-
-
-def defocus(stack: Image, sigma: float) -> None:
-    for frame in stack:
-        frame[:] = cv2.GaussianBlur(frame, (0, 0), sigma)
-
-
-def enhance(rng: np.random.Generator, stack: Image) -> None:
-    """Sharpening, or a thermal camera's detail enhancement, which gives all ground the contrast of a target."""
-    sigma, amount = log_uniform(rng, 1, 5), rng.uniform(0.5, 2.5)
-    for frame in stack:
-        frame[:] = cv2.addWeighted(frame, 1 + amount, cv2.blur(frame, (2 * round(sigma) + 1,) * 2), -amount, 0)
-
-
 def soften(rng: np.random.Generator, stack: Image) -> None:
     """Frames differ in sharpness, by a shake, by the codec or by their alignment."""
     for frame in stack:
@@ -116,7 +76,7 @@ def add_noise(rng: np.random.Generator, stack: Image, sigma: float) -> None:
     tall[:] = cv2.addWeighted(tall, 1, noise, sigma, 0, dtype=cv2.CV_8U)
 
 
-def compress(stack: Image, quality: int) -> None:
+def compress(rng: np.random.Generator, stack: Image) -> None:
     tall = stack.reshape(-1, stack.shape[2])
-    _, data = cv2.imencode(".jpg", tall, (cv2.IMWRITE_JPEG_QUALITY, quality))
+    _, data = cv2.imencode(".jpg", tall, (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 92))))
     tall[:] = cv2.imdecode(data, cv2.IMREAD_GRAYSCALE)

@@ -21,8 +21,6 @@ class Design:
     """These three are the paper's switches (Table IV)."""
     helpers: bool = False
     """Whether the default network has its scout and its namer. Models of format 1 have not."""
-    clutter: bool = False
-    """Whether the namer has clutter for a last class. Models of format 2 have not."""
 
     @property
     def is_paper(self) -> bool:

@@ -21,7 +21,7 @@ from glyomo_core.frames import PORTRAIT_PX
 from glyomo_core.io.files import writing
 from glyomo_core.training.network import Network
 from glyomo_core.training.stem import folded
-from glyomo_core.training.weights import load_weights, read_tensors
+from glyomo_core.training.weights import load_weights
 
 _OPSET = 17  # the newest that TensorRT 8.6 reads
 
@@ -29,7 +29,7 @@ _OPSET = 17  # the newest that TensorRT 8.6 reads
 def export(weights: Path, path: Path) -> None:
     """Write the ONNX file, having checked that it computes what the weights do."""
     network, card = load_weights(weights)
-    frames, metadata = len(card.lags_s), read_tensors(weights)[1] | card.metadata()
+    frames, metadata = len(card.lags_s), card.metadata()
     places = {2: "rows", 3: "columns"} if len(card.strides) == 1 else {2: "places"}
     model = _graph(network, (frames, 128, 192), ("frames", "cells"), places, weights)
     if isinstance(network, Network) and network.scout and network.namer:

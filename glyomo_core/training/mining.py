@@ -1,4 +1,4 @@
-"""Hard negatives: the places in the training footage that the network takes for targets."""
+"""Hard negatives: the fixtures in the training footage that the network takes for targets."""
 
 from __future__ import annotations
 
@@ -12,13 +12,13 @@ from torch import nn
 
 from glyomo_core.appearance.decoding import decode
 from glyomo_core.frames import Pyramid
-from glyomo_core.geometry import Box, project, similarity
+from glyomo_core.geometry import Box, Point, project, similarity
 from glyomo_core.results import Window
 from glyomo_core.training.clips import OLDEST, Clip
 
-_PIXELS = 1.5e8  # of labelled footage and of backgrounds each, however much there is
-_MOST_FRAMES = 100  # of a clip
-_LEAST_SCORE = 0.17
+_PIXELS = 4e8  # in all, whatever the amount of footage
+_MOST_FRAMES = 12  # of a clip
+_LEAST_SCORE = 0.2
 _SCALES = (1, 2, 4)
 _AGES = (0, 1, 3)
 
@@ -27,29 +27,26 @@ _AGES = (0, 1, 3)
 class Trap:
     clip: Clip
     index: int
-    box: Box
+    centre: Point
     scale: int
     """How far the frame was shrunk, as it is for near targets."""
 
 
-def mine(
-    network: nn.Module, stride: int, clips: Sequence[Clip], rng: np.random.Generator, empty: bool
-) -> Iterator[Trap]:
-    """Unless the clips are known to be `empty`, only what stays in its place counts: the rest may be a bird."""
+def mine(network: nn.Module, stride: int, clips: Sequence[Clip]) -> Iterator[Trap]:
+    """Only what stays in its place counts: a thing that moves may be a bird that nobody labelled."""
     for clip in clips:
         indices = [index for index in clip.labels if index in clip.steps]
-        count = max(1, min(_MOST_FRAMES, int(_PIXELS / len(clips) / next(iter(clip.frames.values())).size)))
-        for index in rng.permutation(indices)[:count].tolist():
+        count = max(1, min(_MOST_FRAMES, int(_PIXELS / len(clips) / 2 / next(iter(clip.frames.values())).size)))
+        for index in indices[len(indices) // (2 * count) :: max(1, len(indices) // count)][:count]:
             labelled = [label.box.grown(label.box.size / 2 + 4) for label in clip.labels[index]]
             earlier, backwards = clip.before(index, OLDEST)
             for scale in _SCALES:
                 seen = _seen(network, stride, clip, index, scale)
                 boxes = [box for box in seen if not any(box.coincides(label) for label in labelled)]
-                before = _seen(network, stride, clip, earlier, scale) if boxes and not empty else []
+                before = _seen(network, stride, clip, earlier, scale) if boxes else []
                 for box in boxes:
-                    then = Box.around(project(backwards, box.centre), 2, 2)
-                    if empty or any(then.coincides(other) for other in before):
-                        yield Trap(clip, index, box, scale)
+                    if any(Box.around(project(backwards, box.centre), 2, 2).coincides(other) for other in before):
+                        yield Trap(clip, index, box.centre, scale)
 
 
 @torch.no_grad()

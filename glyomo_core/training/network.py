@@ -17,7 +17,7 @@ class Network(nn.Module):
 
     strides = (4,)
 
-    def __init__(self, classes: int, width: float, helpers: bool, clutter: bool = False) -> None:
+    def __init__(self, classes: int, width: float, helpers: bool) -> None:
         super().__init__()
         first, fine, middle, coarse = (max(1, round(full * width / 8)) * 8 for full in (16, 32, 48, 64))
         self.down4 = nn.Sequential(Stem(len(LAGS_S), first, 4), nn.ReLU(inplace=True), conv(first, fine, stride=2))
@@ -30,7 +30,7 @@ class Network(nn.Module):
         self.head = head(fine, classes)
         # They are stored and trained with it, and run apart from it.
         self.scout = Scout() if helpers else None
-        self.namer = Namer(classes + clutter) if helpers else None
+        self.namer = Namer(classes) if helpers else None
 
     def forward(self, frames: Tensor) -> Tensor:
         fine = self.down4(frames.float())

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
@@ -12,24 +12,14 @@ import cv2
 import numpy as np
 
 from glyomo_core.frames import Pyramid
-from glyomo_core.geometry import IDENTITY, Box, Image, Matrix, Point, inverse, project, similarity, translation
+from glyomo_core.geometry import IDENTITY, Box, Image, Matrix, Point, project, similarity, translation
 from glyomo_core.results import CLASSES
 from glyomo_core.synthetic.landscape import landscape
 from glyomo_core.training import degrade
-from glyomo_core.training.actors import (
-    CLUTTER,
-    FLOCKING,
-    LOOMING,
-    ONE_HOT,
-    TRAFFIC,
-    Actor,
-    log_uniform,
-    real_actor,
-    rendered_actor,
-)
+from glyomo_core.training.actors import ONE_HOT, Actor, log_uniform, real_actor, rendered_actor
 from glyomo_core.training.clips import Clip
 from glyomo_core.training.cutouts import RealTarget, measure_clips
-from glyomo_core.training.decoys import decoy, drifter
+from glyomo_core.training.decoys import decoy
 from glyomo_core.training.design import Design
 from glyomo_core.training.mining import Trap
 from glyomo_core.training.staging import Truth, busyness, flock, fly, plant
@@ -39,14 +29,11 @@ T = TypeVar("T")
 # The ages of the input's frames, in kept frames: as designed, at low frame rates, and at the start of a stream.
 _AGES = [(0, 1, 3)] * 12 + [(0, 2, 4)] * 3 + [(0, 1, 2), (0, 1, 4), (0, 1, 1), (0, 0, 1), (0, 0, 0)]
 # Shares of the crops; the rest are anywhere in a clip.
-_AROUND_TARGET, _TRAPS, _SYNTHETIC, _BACKGROUND = 0.17, 0.24, 0.09, 0.25
-_REAL_ACTORS, _REPLAYED = 0.42, 0.6
-_RARE = 0.03  # of the real actors
+_AROUND_TARGET, _TRAPS, _SYNTHETIC, _BACKGROUND = 0.22, 0.18, 0.15, 0.09
+_REAL_ACTORS = 0.55
 _FLOCKS, _DUSK = 0.02, 0.05
 _LANDSCAPE_PX = (768, 384)
 _FAR_ZOOM = 0.45
-_FOLLOW_PX = 10
-_FOCUSED_SIGMAS = 6  # a target narrower than this many sigmas of blur is lost in it
 _USUAL_PX = 128  # a larger crop gets more targets
 
 
@@ -92,7 +79,6 @@ class Sampler:
         self._targets: _Pool[tuple[_Moment, RealTarget]] = _Pool()
         self._moments: _Pool[_Moment] = _Pool()
         self._actors: _Pool[Actor] = _Pool()
-        self._replayed: list[Actor] = []
         self._traps: _Pool[tuple[_Moment, Trap]] = _Pool()
         for clip, frames in zip(clips, measure_clips(clips), strict=True):
             for index, targets in frames.items():
@@ -103,32 +89,21 @@ class Sampler:
                     self._targets.groups[camera, target.name].append((moment, target))
                     if actor := real_actor(target):
                         self._actors.groups[camera, target.name].append(actor)
-        self._backgrounds: _Pool[_Moment] = _Pool()
-        for clip in backgrounds:
-            self._backgrounds.groups[clip.path] = [_Moment(clip, i, clip.frames[i]) for i in clip.labels]
+        self._backgrounds = [_Moment(clip, i, clip.frames[i]) for clip in backgrounds for i in clip.labels]
         rng = np.random.default_rng(seed)
         self._rendered = [rendered_actor(rng) for _ in range(variety)]
-        self.flocking = [rendered_actor(rng, FLOCKING) for _ in range(1 + variety // 10)]
+        self._flocking = [rendered_actor(rng, flocking=True) for _ in range(1 + variety // 10)]
         self._decoys = [decoy(rng) for _ in range(1 + variety // 2)]
         pictures = (landscape(rng, *_LANDSCAPE_PX, rng.uniform(0.4, 0.8), 24) for _ in range(1 + variety // 40))
         self._stills = [_Moment(None, 0, cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)) for picture in pictures]
-        grounds = self._backgrounds if backgrounds else self._moments
-        self.passing = [rendered_actor(rng, TRAFFIC) for _ in range(1 + variety // 8)]
-        self.passing += [drifter(rng, grounds.draw(rng).image) for _ in range(1 + variety // 8)]
-        self._looming = [rendered_actor(rng, LOOMING) for _ in range(1 + variety // 60)]
 
     def add_traps(self, traps: Iterable[Trap]) -> None:
         """Places to come back to often."""
         moments = {
-            (id(m.clip), m.index): m
-            for group in (*self._moments.groups.values(), *self._backgrounds.groups.values())
-            for m in group
+            (id(m.clip), m.index): m for group in (*self._moments.groups.values(), self._backgrounds) for m in group
         }
         for trap in traps:
-            empty = trap.clip.path in self._backgrounds.groups
-            self._traps.groups[trap.clip.path if empty else trap.clip.path.parent].append(
-                (moments[id(trap.clip), trap.index], trap)
-            )
+            self._traps.groups[trap.clip.path].append((moments[id(trap.clip), trap.index], trap))
 
     def draw(self, rng: np.random.Generator, side_px: int) -> Sample:
         if self._design.enlargement == 1:
@@ -140,89 +115,62 @@ class Sampler:
 
     def _staged(self, rng: np.random.Generator, side_px: int) -> Sample:
         ages = (0,) if self._design.is_paper else _AGES[rng.integers(len(_AGES))]
-        moment, view, trap = self._choose(rng, side_px)
+        moment, view = self._choose(rng, side_px)
         stack = _cut(rng, moment, view, ages, side_px)
         truths = [truth for target in moment.targets if (truth := _in_view(target, view, ages, side_px))]
-        bare = not truths  # the worst weather could hide the clip's own targets
-        for spoil, share in ((degrade.sway, 0.15), (degrade.wobble, 0.04), (degrade.rain, 0.05 * bare)):
-            if rng.random() < share:
-                spoil(rng, stack)
-        if trap:
-            truths.append(_followed(trap, view, stack))
         room = max(1.0, side_px / _USUAL_PX) ** 1.7
-        for _ in range(round(room * rng.choice([0, 0, 1, 2, 3, 4]))):
+        for _ in range(round(room * rng.choice([0, 0, 1, 2, 3, 5]))):
             plant(rng, stack, self._decoys[rng.integers(len(self._decoys))], truths)
+        if rng.random() < 0.15:
+            degrade.sway(rng, stack)
         if rng.random() < 0.08:
             degrade.burn_in(rng, stack)
         noise = log_uniform(rng, 0.7, 4) if moment.clip is None or rng.random() < 0.4 else 0.0
-        if bare and rng.random() < _DUSK:
+        if not truths and rng.random() < _DUSK:  # it could hide the clip's own targets
             noise = log_uniform(rng, 4, 24)
-        blur = rng.uniform(0.7, 2.2) if bare and rng.random() < 0.1 else 0.0
-        crushed = bare and rng.random() < 0.05
-        for actor in self._cast(rng, room, bare):
-            if truth := fly(rng, stack, actor, ages, truths, max(noise, 5 * crushed), _FOCUSED_SIGMAS * blur):
+        for _ in range(round(room * rng.choice([0, 1, 2, 3, 4], p=[0.15, 0.2, 0.25, 0.25, 0.15]))):
+            real = self._actors.groups and rng.random() < _REAL_ACTORS
+            actor = self._actors.draw(rng) if real else self._rendered[rng.integers(len(self._rendered))]
+            if truth := fly(rng, stack, actor, ages, truths, noise):
                 truths.append(truth)
-        if rng.random() < _FLOCKS and not blur:
-            flock(rng, stack, self.flocking[rng.integers(len(self.flocking))], ages, truths)
-        if blur:
-            degrade.defocus(stack, blur)
-        for spoil, share in ((degrade.soften, 0.15), (degrade.enhance, 0.12), (degrade.expose, 0.85)):
-            if rng.random() < share:
-                spoil(rng, stack)
+        if rng.random() < _FLOCKS:
+            flock(rng, stack, self._flocking[rng.integers(len(self._flocking))], ages, truths)
+        if rng.random() < 0.15:
+            degrade.soften(rng, stack)
+        if rng.random() < 0.85:
+            degrade.expose(rng, stack)
         if noise:
             degrade.add_noise(rng, stack, noise)
-        if crushed or rng.random() < (0.5 if noise else 0.15):
-            degrade.compress(stack, int(rng.integers(15, 45) if crushed else rng.integers(45, 92)))
+        if rng.random() < (0.5 if noise else 0.15):
+            degrade.compress(rng, stack)
         stack[1 : ages.count(0)] = stack[0]  # the same frame twice has the same noise
         return Sample(stack, truths, moment.clip.classes if moment.clip else CLASSES)
 
-    def _cast(self, rng: np.random.Generator, room: float, bare: bool) -> Iterator[Actor]:
-        """What moves in a crop."""
-        if bare and rng.random() < 0.025:
-            yield self._looming[rng.integers(len(self._looming))]
-            return
-        if rng.random() < 0.3:
-            yield self.passing[rng.integers(len(self.passing))]
-        for _ in range(round(room * rng.choice([0, 1, 2, 3, 4], p=[0.15, 0.2, 0.25, 0.25, 0.15]))):
-            yield self.flyer(rng)
-
-    def flyer(self, rng: np.random.Generator) -> Actor:
-        if not (self._actors.groups and rng.random() < _REAL_ACTORS):
-            return self._rendered[rng.integers(len(self._rendered))]
-        if self._replayed and rng.random() < _REPLAYED:
-            return self._replayed[rng.integers(len(self._replayed))]
-        return self._actors.draw(rng)
-
-    def replay(self, actors: Iterable[Actor]) -> None:
-        """Take those of the classes that the footage has few of, or none."""
-        counts = Counter(actor.shares for group in self._actors.groups.values() for actor in group)
-        self._replayed = [actor for actor in actors if counts[actor.shares] <= _RARE * counts.total()]
-
-    def _choose(self, rng: np.random.Generator, side_px: int) -> tuple[_Moment, Matrix, Trap | None]:
-        """A frame, the homography from the crop to it, and the false box that it is chosen for."""
+    def _choose(self, rng: np.random.Generator, side_px: int) -> tuple[_Moment, Matrix]:
+        """A frame, and the homography from the crop to it."""
         lot = rng.random()
         if lot < _AROUND_TARGET and self._targets.groups:
             moment, target = self._targets.draw(rng)
             zoom = self._zoom(moment) * (1.0 if rng.random() < 0.45 else log_uniform(rng, 0.65, 1.35))
             zoom = min(zoom, 0.45 * side_px / target.box.size) if target.tight else zoom
             x, y = target.box.centre + rng.uniform(-0.42, 0.42, 2) * side_px / zoom
-            return moment, _view(rng, moment.image, (x, y), zoom, side_px, upright=True), None
+            return moment, _view(rng, moment.image, (x, y), zoom, side_px, upright=True)
         if lot < _AROUND_TARGET + _TRAPS and self._traps.groups:
             moment, trap = self._traps.draw(rng)
             zoom = self._zoom(moment) / trap.scale * (1.0 if rng.random() < 0.5 else log_uniform(rng, 0.6, 1.6))
-            x, y = trap.box.centre + rng.uniform(-0.4, 0.4, 2) * side_px / zoom
-            return moment, _view(rng, moment.image, (x, y), zoom, side_px, rng.random() < 0.8), trap
+            x, y = trap.centre + rng.uniform(-0.4, 0.4, 2) * side_px / zoom
+            return moment, _view(rng, moment.image, (x, y), zoom, side_px, rng.random() < 0.8)
         if lot > 1 - _SYNTHETIC:
             moment = self._stills[rng.integers(len(self._stills))]
-        elif lot > 1 - _SYNTHETIC - _BACKGROUND and self._backgrounds.groups:
-            moment = self._backgrounds.draw(rng)
+        elif lot > 1 - _SYNTHETIC - _BACKGROUND and self._backgrounds:
+            moment = self._backgrounds[rng.integers(len(self._backgrounds))]
         else:
             moment = self._moments.draw(rng)
         # Most of a frame is plain sky, which teaches little: take the busiest of a few places.
         places = rng.integers(moment.image.shape, size=(rng.integers(1, 5), 2))
         y, x = max(places, key=lambda place: busyness(moment.image, place[1], place[0], 40))
         zoom = self._zoom(moment) * (1.0 if rng.random() < 0.35 else log_uniform(rng, 0.3, 1.8))
-        return moment, _view(rng, moment.image, (x, y), zoom, side_px, moment.clip is None or rng.random() < 0.8), None
+        return moment, _view(rng, moment.image, (x, y), zoom, side_px, moment.clip is None or rng.random() < 0.8)
 
     def _zoom(self, moment: _Moment) -> float:
         return self._design.shrinkage(max(moment.image.shape))
@@ -240,7 +188,7 @@ def _cut(rng: np.random.Generator, moment: _Moment, view: Matrix, ages: tuple[in
     """The crop from each frame, aligned as the detector would: mostly well, and at times not at all."""
     stack = np.empty((len(ages), side_px, side_px), np.uint8)
     lot = rng.random()
-    error_px = 0.0 if lot < 0.35 else 0.25 if lot < 0.8 else 1.0 if lot < 0.88 else log_uniform(rng, 1, 25)
+    error_px = 0.0 if lot < 0.35 else 0.25 if lot < 0.8 else 1.0 if lot < 0.92 else log_uniform(rng, 1, 10)
     drift = rng.normal(0, error_px / 2, 2)
     for frame, age in zip(stack, ages, strict=True):
         image, backwards = moment.image, IDENTITY
@@ -250,20 +198,6 @@ def _cut(rng: np.random.Generator, moment: _Moment, view: Matrix, ages: tuple[in
         error = translation(*(age * drift + rng.normal(0, error_px / 2, 2))) if age else IDENTITY
         Pyramid(image).cut(backwards @ view @ error, frame)
     return stack
-
-
-def _followed(trap: Trap, view: Matrix, stack: Image) -> Truth:
-    """A false box in the crop, and where its look is found in the earlier frames, as a track would follow it."""
-    x, y = project(inverse(view), trap.box.centre)
-    size_px = trap.box.size / math.hypot(*view[0, :2])
-    side = round(min(size_px, 40)) + 4
-    look, trail = cv2.getRectSubPix(stack[0], (side, side), (x, y)), [(x, y)]
-    for frame in stack[1:]:
-        around = cv2.getRectSubPix(frame, (side + 2 * _FOLLOW_PX,) * 2, (x, y))
-        column, row = cv2.minMaxLoc(cv2.matchTemplate(around, look, cv2.TM_SQDIFF))[2]
-        x, y = x + column - _FOLLOW_PX, y + row - _FOLLOW_PX
-        trail.append((x, y))
-    return Truth(Box.around(trail[0], size_px, size_px), CLUTTER, trail=tuple(trail))
 
 
 def _in_view(target: RealTarget, view: Matrix, ages: tuple[int, ...], side_px: int) -> Truth | None:

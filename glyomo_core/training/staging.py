@@ -12,8 +12,6 @@ import numpy as np
 from glyomo_core.geometry import Box, Image, Point
 from glyomo_core.synthetic.sprites import Sprite, paste
 from glyomo_core.training.actors import (
-    CLUTTER,
-    LARGEST_PX,
     POSES,
     Actor,
     Shares,
@@ -21,14 +19,11 @@ from glyomo_core.training.actors import (
 )
 from glyomo_core.training.decoys import Decoy
 
-_PORTRAYED_DECOYS = 0.12
-
 
 @dataclass(frozen=True)
 class Truth:
     box: Box
     shares: Shares
-    """All 0 for clutter, which is background to the detector and a class to the namer."""
     tight: bool = True
     ignored: bool = False
     trail: tuple[Point, ...] = ()
@@ -56,9 +51,6 @@ def plant(rng: np.random.Generator, stack: Image, thing: Decoy, truths: list[Tru
     if not covers and (not thing.grounded or _is_cluttered(stack[0], x, y)):
         for frame, (x, y) in zip(stack, rng.normal(place, 0.3 * rng.random(), (len(stack), 2)), strict=True):
             paste(frame, thing.sprite, (x, y), thing.contrast)
-        if rng.random() < _PORTRAYED_DECOYS:
-            size_px = min(thing.sprite.box.size / 2, 24)
-            truths.append(Truth(Box.around((x, y), size_px, size_px), CLUTTER, trail=((x, y),) * len(stack)))
 
 
 def flock(rng: np.random.Generator, stack: Image, actor: Actor, ages: tuple[int, ...], truths: list[Truth]) -> None:
@@ -77,32 +69,22 @@ def flock(rng: np.random.Generator, stack: Image, actor: Actor, ages: tuple[int,
 
 
 def fly(
-    rng: np.random.Generator,
-    stack: Image,
-    actor: Actor,
-    ages: tuple[int, ...],
-    others: list[Truth],
-    noise: float,
-    least_px: float = 0,
+    rng: np.random.Generator, stack: Image, actor: Actor, ages: tuple[int, ...], others: list[Truth], noise: float
 ) -> Truth | None:
-    """Paste the actor along its path, unless it would be hidden there, or smaller than `least_px`."""
+    """Paste the actor along its path, unless it would be hidden there."""
     x, y = rng.uniform(2, stack.shape[1] - 2, 2)
     size = actor.sprites[0].box.size
     # Any class may be far away, or size alone would name it.
-    zoom = log_uniform(
-        rng, min(0.85, max(0.25, 3.5 / size)) if rng.random() < 0.35 and any(actor.shares) else 0.85, 1.2
-    )
-    if size > 1.3 * LARGEST_PX or (size < LARGEST_PX / 3 and rng.random() < 0.12):
-        zoom = log_uniform(rng, 1, 2.3)
+    zoom = log_uniform(rng, min(0.85, max(0.25, 3.5 / size)) if rng.random() < 0.5 else 0.85, 1.2)
     size *= zoom
-    if size < least_px or any(other.box.grown(size / 2 + 3).contains((x, y)) for other in others):
+    if any(other.box.grown(size / 2 + 3).contains((x, y)) for other in others):
         return None
     mirror = 1 if rng.random() < 0.5 else -1
     offsets = [complex(offset.real * mirror, offset.imag) * zoom for offset in actor.offsets]
     clutter = busyness(stack[0], x, y, size / 2 + 5)
     # What moves shows against clutter that would hide it at rest.
     least = max(
-        10, noise * (5 if size < 8 or noise < 4 else 3.5), clutter * (rng.uniform(0.9, 2) if any(ages[:2]) else 2)
+        10, noise * (5 if size < 8 or noise < 4 else 3.5), clutter * (rng.uniform(1, 2) if any(ages[:2]) else 2)
     )
     contrast = math.copysign(max(abs(actor.contrast) * log_uniform(rng, 0.35, 1.4), least), actor.contrast)
     level = float(stack[0, int(y), int(x)])
@@ -113,20 +95,20 @@ def fly(
     camouflaged = size < 3.5 or busy or abs(contrast) < 2 * clutter
     if camouflaged and not any(ages[:2]):
         return None
-    if rng.random() < 0.15 or (camouflaged and abs(offsets[1]) < 1):
-        push = cmath.rect(log_uniform(rng, 1, 20), rng.uniform(0, 2 * math.pi))
+    if rng.random() < 0.15 or (camouflaged and abs(offsets[1]) < 1.5):
+        push = cmath.rect(log_uniform(rng, 1.5, 15), rng.uniform(0, 2 * math.pi))
         offsets = [offset - step * push for step, offset in enumerate(offsets)]
     flicker = 0.25 * (rng.random() < 0.25)  # a video codec spends few bits on a small thing
     boxes = []
     for frame, age in zip(stack, ages, strict=True):
         place, strength = complex(x, y) + offsets[age], contrast * math.exp(rng.normal(0, flicker))
-        sprite = softened(actor.sprites[age], zoom)
+        sprite = _softened(actor.sprites[age], zoom)
         boxes.append(paste(frame, sprite, (place.real, place.imag), strength, (zoom * mirror, zoom)))
     box = Box.around(boxes[0].centre, max(2.0, boxes[0].w), max(2.0, boxes[0].h))
     return Truth(box, actor.shares, trail=tuple(box.centre for box in boxes))
 
 
-def softened(sprite: Sprite, zoom: float) -> Sprite:
+def _softened(sprite: Sprite, zoom: float) -> Sprite:
     """So that, once shrunk, it is no sharper than a lens would leave it."""
     if zoom > 0.8:
         return sprite

@@ -22,9 +22,7 @@ class Student(nn.Module):
         network, cells = self.network, _run(self.network, batch.stacks)
         parts = losses(cells, batch.goals, batch.labelled)
         if isinstance(network, Network) and network.scout and network.namer:
-            half = slice(len(cells) // 2)  # it is small, and learns all that it can from fewer crops
-            logits = _run(network.scout, batch.stacks[half])
-            parts["scout"] = scout_loss(logits, cells[half], batch.goals[half], batch.labelled[half])
+            parts["scout"] = scout_loss(_run(network.scout, batch.stacks), cells, batch.goals, batch.labelled)
             parts["namer"] = namer_loss(_run(network.namer, batch.portraits), batch.shares)
         return parts
 

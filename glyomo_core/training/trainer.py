@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import copy
 import hashlib
+import itertools
 import math
-import re
 import sys
 import time
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import cv2
-import numpy as np
 import torch
 from torch.utils.data import DataLoader
 from tqdm import tqdm
@@ -23,74 +21,45 @@ from glyomo_core.appearance.card import ModelCard
 from glyomo_core.errors import InputError, ModelError
 from glyomo_core.training.batches import Batch, Batches
 from glyomo_core.training.checkpoint import Progress, resume, save_checkpoint
-from glyomo_core.training.clips import Clip, Source, load_clips
+from glyomo_core.training.clips import Source, load_clips
 from glyomo_core.training.curves import write_curves
 from glyomo_core.training.design import Design
 from glyomo_core.training.mining import mine
 from glyomo_core.training.optimiser import Optimiser
 from glyomo_core.training.recipe import Recipe, RunFiles
-from glyomo_core.training.replay import read_actors
 from glyomo_core.training.samples import Sampler
 from glyomo_core.training.student import Student
 from glyomo_core.training.team import Team
-from glyomo_core.training.track_classifier import add_classifier
-from glyomo_core.training.weights import AnyNetwork, build, load_weights, read_tensors, write_tensors
+from glyomo_core.training.weights import AnyNetwork, build, load_weights, write_tensors
 
 _WARM_UP_STEPS = 100
 _FINE_TUNING_PACE = 0.5
 _BATCHES_AHEAD = 8
 _CURVE_POINTS = 50
 _CHECKPOINT_S = 60.0
-_MOST_VARIETY = 12000
-_MINING_STEPS = 3000
-_STEPS_A_FILM = 10  # for the track classifier
+_MOST_VARIETY = 8000
 _STEPS_A_MINUTE = 200  # a guess, which only decides how many targets are rendered
 
 
 def train(recipe: Recipe, sources: Sequence[Source], files: RunFiles, team: Team) -> None:
-    """Train, or go on from the checkpoint, saving the weights along the way. Then fit the track classifier."""
+    """Train, or go on from the checkpoint, saving the weights along the way."""
     torch.manual_seed(recipe.seed)
     cv2.setNumThreads(1)  # crops are too small to share out, and its pool does not survive a fork
-    network, card, inherited = _starting_point(recipe, sources, files)
+    network, card = load_weights(recipe.start) if isinstance(recipe.start, Path) else build(recipe.start)
     network.to(team.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    optimiser = Optimiser(network)
-    # A run is the same run whichever release goes on with it, so the card's format has no say.
-    run = hashlib.sha256(repr((replace(card, format_version=2), [*map(_lessons, sources)])).encode()).hexdigest()
+    card, optimiser = _with_history(card, recipe, sources), Optimiser(network)
+    run = hashlib.sha256(repr((card, [_lessons(source) for source in sources])).encode()).hexdigest()
     progress = resume(network, optimiser, run, files.checkpoint)
     if progress.step and team.leads:
         tqdm.write(f"Going on from step {progress.step}")
-    with team.leader_first():
-        clips = load_clips(sources, recipe.cache, recipe.cache_bytes)
-    empty = {source.path for source in sources if source.truth is None}
-    labelled, backgrounds = ([clip for clip in clips if (clip.path in empty) == wanted] for wanted in (False, True))
-    sampler = _sampler(recipe, labelled, backgrounds, Design(**card.network))
-    batches = _batches(recipe, sampler, (labelled, backgrounds), network, card, team, progress)
+    batches = _batches(recipe, sources, card, team, progress.step)
     for _ in _steps(network, optimiser, batches, recipe, progress, team):
         if team.leads:
             save_checkpoint(network, optimiser, progress, files.checkpoint)
             note = "" if _done(recipe, progress) >= 1 else f" (stopped at step {progress.step})"
             told = replace(card, training_command=card.training_command + note)
-            write_tensors(network.state_dict(), inherited | told.metadata(), files.weights)
+            write_tensors(network.state_dict(), told.metadata(), files.weights)
             write_curves(progress.curves, files.table, files.picture)
-    batches.close()
-    if team.leads and not Design(**card.network).is_paper:
-        add_classifier(files.weights, clips, sampler, math.ceil(progress.step / _STEPS_A_FILM), recipe.seed)
-
-
-def _starting_point(
-    recipe: Recipe, sources: Sequence[Source], files: RunFiles
-) -> tuple[AnyNetwork, ModelCard, dict[str, str]]:
-    """The network, the run's card and what else its file holds. A stopped run keeps those that it began with."""
-    if files.checkpoint.exists() and files.weights.exists():
-        network, card = load_weights(files.weights)
-        command = re.sub(r" \(stopped at step \d+\)$", "", card.training_command)
-        if command.endswith(recipe.command):
-            return network, replace(card, training_command=command), read_tensors(files.weights)[1]
-    if not isinstance(recipe.start, Path):
-        network, card = build(recipe.start)
-        return network, _with_history(card, recipe, sources), {}
-    network, card = load_weights(recipe.start)
-    return network, _with_history(card, recipe, sources), read_tensors(recipe.start)[1]
 
 
 def _lessons(source: Source) -> object:
@@ -109,44 +78,27 @@ def _with_history(card: ModelCard, recipe: Recipe, sources: Sequence[Source]) ->
     )
 
 
-def _sampler(recipe: Recipe, labelled: Sequence[Clip], backgrounds: Sequence[Clip], design: Design) -> Sampler:
+def _batches(recipe: Recipe, sources: Sequence[Source], card: ModelCard, team: Team, first: int) -> Iterator[Batch]:
+    with team.leader_first():
+        clips = load_clips(sources, recipe.cache, recipe.cache_bytes)
+    empty = {source.path for source in sources if source.truth is None}
+    labelled, backgrounds = ([clip for clip in clips if (clip.path in empty) == wanted] for wanted in (False, True))
     if not labelled:
         raise InputError("no frame of the training footage is labelled")
     steps = min(recipe.steps or math.inf, _STEPS_A_MINUTE * (recipe.minutes or math.inf))
-    sampler = Sampler(labelled, backgrounds, design, recipe.seed, math.ceil(min(_MOST_VARIETY, 2 * steps)))
-    if isinstance(recipe.start, Path):
-        sampler.replay(read_actors())
-    return sampler
-
-
-def _batches(
-    recipe: Recipe,
-    sampler: Sampler,
-    clips: tuple[Sequence[Clip], Sequence[Clip]],
-    network: AnyNetwork,
-    card: ModelCard,
-    team: Team,
-    progress: Progress,
-) -> Generator[Batch]:
-    """In rounds. Before each, the network as it then is shows where it goes wrong."""
-    labelled, backgrounds = clips
+    variety = math.ceil(min(_MOST_VARIETY, 2 * steps))
+    sampler = Sampler(labelled, backgrounds, Design(**card.network), recipe.seed, variety)
+    if isinstance(recipe.start, Path) and not Design(**card.network).is_paper:
+        sampler.add_traps(mine(load_weights(recipe.start)[0].to(team.device).eval(), card.strides[0], clips))
     cores = max(1, cv2.getNumberOfCPUs() // team.size)
     workers = max(1, min(16, cores - 1 if team.device.type == "cuda" else cores // 3))
     torch.set_num_threads(min(torch.get_num_threads(), max(1, cores - workers)))
-    while True:
-        first = progress.step
-        if (first >= _MINING_STEPS or isinstance(recipe.start, Path)) and not Design(**card.network).is_paper:
-            judge, rng = copy.deepcopy(network).eval(), np.random.default_rng((recipe.seed, first))
-            sampler.add_traps(mine(judge, card.strides[0], labelled, rng, empty=False))
-            sampler.add_traps(mine(judge, card.strides[0], backgrounds, rng, empty=True))
-        batches = Batches(sampler, card, (recipe.seed, team.rank))
-        numbers = range(first, first + _MINING_STEPS - first % _MINING_STEPS)
-        if sys.platform != "linux":  # without a fork, each worker would be sent a copy of all the footage
-            yield from map(batches.__getitem__, numbers)
-        else:
-            ahead = max(2, _BATCHES_AHEAD // workers)
-            sharing = {"num_workers": workers, "prefetch_factor": ahead, "multiprocessing_context": "fork"}
-            yield from DataLoader(batches, None, sampler=numbers, **sharing)  # type: ignore[arg-type]
+    batches = Batches(sampler, card, (recipe.seed, team.rank))
+    if sys.platform != "linux":  # without a fork, each worker would be sent a copy of all the footage
+        return map(batches.__getitem__, itertools.count(first))
+    ahead = max(2, _BATCHES_AHEAD // workers)
+    sharing = {"num_workers": workers, "prefetch_factor": ahead, "multiprocessing_context": "fork"}
+    return iter(DataLoader(batches, None, sampler=itertools.count(first), **sharing))  # type: ignore[arg-type]
 
 
 def _done(recipe: Recipe, progress: Progress) -> float:

@@ -29,7 +29,7 @@ def build(design: Design) -> tuple[AnyNetwork, ModelCard]:
     network: AnyNetwork = (
         PaperNetwork(count, design.width, design.extra_head, design.ghost, design.attention)
         if design.is_paper
-        else Network(count, design.width, design.helpers, design.clutter)
+        else Network(count, design.width, design.helpers)
     )
     lags_s, largest_px = LAGS_S[:1] if design.is_paper else LAGS_S, max(design.crops_px) // 2
     return network, ModelCard(design.classes, lags_s, network.strides, largest_px, "", "", dataclasses.asdict(design))

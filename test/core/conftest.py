@@ -15,17 +15,11 @@ def detector():
 
 @pytest.fixture(scope="session")
 def drone():
-    """Makes the flight of a synthetic octocopter in a straight line. Its shape is fixed, unlike those of training."""
-    part, ring = airframes.Part, 0.283 * np.exp(2j * np.pi * np.arange(10) / 10)
-    parts = [part([(-0.083, 0, 0), (0.083, 0, 0)], 0.336, 0.835), part([(0.1, 0, -0.2), (0.1, 0, -0.32)], 0.2, 0.275)]
-    parts += [part([(x / 2, y / 2, 0), (x, y, -0.557)], 0.04, 0.74) for x in (-0.3, 0.3) for y in (-0.35, 0.35)]
-    for tip in 0.8 * np.exp(2j * np.pi * (np.arange(8) + 0.5) / 8):
-        parts.append(part([(z.real, z.imag, 0.132) for z in tip + ring], 0.02, opacity=0.283))
-        parts.append(part([(0, 0, 0), (tip.real, tip.imag, 0)], 0.042, 0.74))
-        parts.append(part([(tip.real, tip.imag, z) for z in (-0.132, 0.132)], 0.12))
+    """Makes the flight of a synthetic multirotor in a straight line."""
 
     def make(x, y, vx=60.0, vy=0.0, span_px=14.0):
-        return Flight("drone", lambda _: parts, lambda t: (x + vx * t, y + vy * t), span_px, contrast=-90)
+        airframe = airframes.multirotor(np.random.default_rng(3))
+        return Flight("drone", airframe, lambda t: (x + vx * t, y + vy * t), span_px, contrast=-90)
 
     return make
 

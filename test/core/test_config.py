@@ -91,9 +91,3 @@ def test_a_file_may_choose_a_preset_and_throw_switches(tmp_path):
 def test_a_bad_ignore_zone_is_named(zones):
     with pytest.raises(ConfigError, match="x,y,w,h"):
         Config(ignore_zones=zones)
-
-
-def test_a_stored_file_may_name_a_setting_that_is_gone(tmp_path, caplog):
-    (tmp_path / "site.yaml").write_text("hover_score: 0\nconfirm_evidence: 0\npath_weight: 2.0\nflock_weight: 1")
-    assert Config.load(tmp_path / "site.yaml") == Config(confirm_evidence=0)
-    assert [line.split()[1] for line in caplog.messages] == ["hover_score", "path_weight", "flock_weight"]

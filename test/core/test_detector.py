@@ -125,7 +125,7 @@ def test_given_camera_motion_carries_a_track_across_a_jump(detector, scene):
 
 @pytest.mark.parametrize("cues", [[], [Box(480, 300, 40, 40), Box(-500, 0, 5, 5)]])
 def test_a_cue_is_searched_at_once(drone, cues):
-    detector = Detector(Config(revisit_s=10, confirm_evidence=0))
+    detector = Detector(Config(revisit_s=10, confirm_evidence=0, hover_score=0))
     empty, full = (Scene(flights, size=(640, 960), pan_px=0) for flights in ([], [drone(500, 320, span_px=8)]))
     detector.update(empty.render(0), 0)
     result = detector.update(full.render(0), 1 / 30, cues=cues)  # the sweep is at the top left
@@ -191,8 +191,7 @@ def test_a_failed_reconfigure_changes_nothing(detector):
 def test_inference_imports_no_torch_and_turns_telemetry_off():
     program = (
         "import os, sys, numpy; os.environ.pop('ORT_DISABLE_TELEMETRY', None); import glyomo_core.cli.main;"
-        "config = glyomo_core.Config(backend='onnxruntime');"
-        "glyomo_core.Detector(config).update(numpy.zeros((64, 64), 'uint8'), 0);"
+        "glyomo_core.Detector().update(numpy.zeros((64, 64), 'uint8'), 0);"
         "print('torch' in sys.modules, os.environ['ORT_DISABLE_TELEMETRY'])"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False 1\n"

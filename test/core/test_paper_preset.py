@@ -14,7 +14,6 @@ from glyomo_core.geometry import IDENTITY
 from glyomo_core.motion.follower import follow
 from glyomo_core.synthetic.scene import Scene
 from glyomo_core.tracking.single import SingleTracker
-from glyomo_core.tracking.tracker import Naming
 
 PAPER = Config.preset("paper")
 
@@ -101,15 +100,15 @@ def test_without_a_moving_region_or_two_earlier_frames_there_is_no_output():
 
 
 def test_there_is_one_target_and_only_the_network_updates_its_filter():
-    tracker, grey = SingleTracker(itertools.count(1), Naming(("drone",))), np.zeros((100, 900), np.uint8)
+    tracker, grey = SingleTracker(itertools.count(1), ("drone",)), np.zeros((100, 900), np.uint8)
 
     def step(*seen, bridged=None):
         tracker.predict(1 / 30, IDENTITY, PAPER)
         tracker.assign([Candidate(Box(x, 50, 6, 4), score, "appearance", (1,)) for x, score in seen], 0, grey, PAPER)
         for target in tracker.missed(PAPER):
             tracker.bridge(target, Candidate(Box(13, 50, 6, 4), 0.9, bridged), 0, grey)
-        tracker.settle([], Box(0, 0, 900, 100), PAPER)
-        (found,), (track,) = tracker.report()
+        tracker.settle(1 / 30, Box(0, 0, 900, 100), PAPER)
+        (found,), (track,) = tracker.report(PAPER)
         assert round(track.box.x) == found.box.x
         return found.track_id, found.box.x, found.source, round(tracker.targets[0].filter.box.x), track.state
 

@@ -33,7 +33,7 @@ PATIENCE_S = 60
 NUDGE_S = 0.3
 EPOCH_S = 1_700_000_000
 BLANK = np.full((48, 64, 3), 128, np.uint8)
-EAGER = {"revisit_s": 0.0, "confirm_evidence": 0.0}
+EAGER = {"revisit_s": 0.0, "confirm_evidence": 0.0, "hover_score": 0.0}
 """So that a few frames are enough for a track."""
 
 

@@ -26,7 +26,7 @@ def test_every_pixel_is_searched_away_from_an_edge_within_revisit_s(size, fps, f
 def test_the_sweep_does_only_its_share_of_a_frame():
     sweep = Sweep(1920, 1080, Optics())
     whole = sweep.windows(1 / 30, 0.25)
-    assert {window.scale for window in whole} == {1, 4, 8, 16}
+    assert {window.scale for window in whole} == {1, 4, 16}
     assert sum(len(sweep.windows(1 / 30, 0.25)) for _ in range(7)) == len(whole)
     assert len(sweep.windows(1 / 30, 0)) == len(whole)
 

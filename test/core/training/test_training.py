@@ -1,9 +1,11 @@
+import json
+
 import numpy as np
 import onnx
 import pytest
 import torch
 
-from glyomo_core import Box, Window
+from glyomo_core import Box, Config, Detector, Window
 from glyomo_core.appearance.backends import open_backend
 from glyomo_core.appearance.card import NAMER_KEY, SCOUT_KEY, embedded_graph
 from glyomo_core.appearance.decoding import decode
@@ -14,6 +16,7 @@ from glyomo_core.training.cutouts import measure
 from glyomo_core.training.design import NETWORKS
 from glyomo_core.training.loss import goal, losses
 from glyomo_core.training.staging import Truth
+from glyomo_core.training.weights import read_tensors, write_tensors
 
 SHIPPED_MODEL = shipped_file("default")
 SHIPPED_WEIGHTS = SHIPPED_MODEL.with_suffix(".safetensors")
@@ -39,6 +42,24 @@ def test_the_shipped_model_is_small_and_made_for_tensorrt():
     assert model.opset_import[0].version <= 17
     assert model.graph.input[0].type.tensor_type.elem_type == onnx.TensorProto.UINT8
     assert [node.op_type for node in model.graph.node if model.graph.input[0].name in node.input] == ["Cast"]
+
+
+def test_weights_of_format_1_still_export_and_run(glyomo, scene, tmp_path):
+    tensors, _ = read_tensors(SHIPPED_WEIGHTS)
+    card = {"classes": CLASSES, "lags_s": [0, 0.1, 0.3], "strides": [4], "largest_px": 64, "format_version": 1}
+    card |= {
+        "training_data": "",
+        "training_command": "",
+        "input_layout": "uint8 NCHW, aligned grey frames, newest first",
+    }
+    own = {name: tensor for name, tensor in tensors.items() if not name.startswith(("scout.", "namer."))}
+    write_tensors(own, {"glyomo": json.dumps(card)}, tmp_path / "old.safetensors")
+    assert glyomo("export", tmp_path / "old.safetensors")[0] == 0
+    model = onnx.load(tmp_path / "old.onnx")
+    onnx.helper.set_model_props(model, {"glyomo": json.dumps(card)})
+    onnx.save(model, tmp_path / "old.onnx")
+    detector = Detector(Config(model=tmp_path / "old.onnx"))
+    assert [detector.update(frame.image, frame.stamp) for frame in scene.frames(3)][-1].detections[0].label == "drone"
 
 
 def test_bad_weights_get_one_line(glyomo, tmp_path):
