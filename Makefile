@@ -38,9 +38,15 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --requirement requirements-dev.txt --editable '.[train,openvino]'
 	touch $@
 
+# The bindings of JetPack's TensorRT exist only for older Pythons, such as JetPack's own.
+.venv/jetpack/.installed: pyproject.toml | $(BIN)/pip
+	$(or $(shell PYENV_VERSION=3.10 python3.10 $(EXECUTABLE) 2>/dev/null),$(PYTHON)) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --no-compile --constraint requirements-dev.txt mypy --editable .
+	touch $@
+
 # Several versions of one package, so each has a folder. Where there is no wheel its test skips, or fails under STRICT=1.
-.venv/tensorrt-bindings/%: | .venv/.dev-installed
-	-$(BIN)/pip install --quiet --no-deps --only-binary :all: --target $@ \
+.venv/tensorrt-bindings/%: | .venv/jetpack/.installed
+	-.venv/jetpack/bin/pip install --quiet --no-deps --only-binary :all: --target $@ \
 		$(if $(filter 8.%,$*),tensorrt-bindings,tensorrt-cu12-bindings)==$*
 
 include test/ros/ros.mk

@@ -70,7 +70,9 @@ def test_our_calls_fit(version, tmp_path, tmp_path_factory, missing):
     if not (extension := bindings / "tensorrt_bindings" / "tensorrt.so").exists():
         missing(f"there are no bindings of TensorRT {version}; `make test` fetches them where they exist")
     make_empty_libraries(extension, version.split(".")[0], tmp_path)
-    said = run(tmp_path, sys.executable, "-c", DESCRIBE, PYTHONPATH=bindings, LD_LIBRARY_PATH=tmp_path)
+    said = run(
+        tmp_path, Path(sys.prefix, "jetpack/bin/python"), "-c", DESCRIBE, PYTHONPATH=bindings, LD_LIBRARY_PATH=tmp_path
+    )
     assert said.strip() == PRECISIONS[version]
 
     (tmp_path / "tensorrt.pyi").write_text(mended((tmp_path / "generated.txt").read_text()))
