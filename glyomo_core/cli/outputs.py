@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -80,7 +80,7 @@ class Outputs:
 
     def _earlier(self) -> list[Path]:
         """All that belongs with the table, whichever files this run makes."""
-        kinds = {
+        kinds: dict[str, Callable[[Path], bool]] = {
             ".csv": is_results_table,
             ANNOTATED_SUFFIX: is_recording,
             RESULTS_BAG_SUFFIX: _is_results_bag,

@@ -135,7 +135,7 @@ def _joined(clips: Sequence[Path], known: Mapping[Path, str], links: Iterable[Pa
     for a, b in links:
         if a not in known or b not in known:
             groups.merge(a, b)
-    scenes = {}
+    scenes: dict[Path, str] = {}
     for group in groups.subsets():
         name = min((known[clip] for clip in group if clip in known), default=str(min(group)))
         scenes |= {clip: known.get(clip, name) for clip in group}

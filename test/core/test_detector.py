@@ -191,7 +191,8 @@ def test_a_failed_reconfigure_changes_nothing(detector):
 def test_inference_imports_no_torch_and_turns_telemetry_off():
     program = (
         "import os, sys, numpy; os.environ.pop('ORT_DISABLE_TELEMETRY', None); import glyomo_core.cli.main;"
-        "glyomo_core.Detector().update(numpy.zeros((64, 64), 'uint8'), 0);"
+        "config = glyomo_core.Config(backend='onnxruntime');"
+        "glyomo_core.Detector(config).update(numpy.zeros((64, 64), 'uint8'), 0);"
         "print('torch' in sys.modules, os.environ['ORT_DISABLE_TELEMETRY'])"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False 1\n"

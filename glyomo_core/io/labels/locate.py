@@ -73,13 +73,13 @@ def _near(clip: Path, name: str) -> Iterator[Path]:
             yield cvat
         return
     for images in (folder for folder in (clip, *clip.parents[:2]) if folder.name.lower() in _IMAGE_FOLDERS):
-        for folder in _LABEL_FOLDERS:
-            yield images.parent / folder / clip.relative_to(images)
+        for labels in _LABEL_FOLDERS:
+            yield images.parent / labels / clip.relative_to(images)
         yield images.parent / "annotations.xml"
-        for folder in (images.parent / "annotations", images.parent):
-            yield from _coco_in(folder, clip, name)
-    for folder in (clip, clip.parent / "annotations"):
-        yield from _coco_in(folder, clip, name)
+        for place in (images.parent / "annotations", images.parent):
+            yield from _coco_in(place, clip, name)
+    for place in (clip, clip.parent / "annotations"):
+        yield from _coco_in(place, clip, name)
 
 
 def _named(folder: Path, name: str) -> Iterator[Path]:
