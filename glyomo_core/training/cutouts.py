@@ -106,9 +106,14 @@ def measure(image: Image, label: Label) -> RealTarget:
         near = cv2.GaussianBlur(cv2.dilate(body, np.ones((5, 5), np.uint8)).astype(np.float32), (0, 0), 0.8)
         shade = (residual * near)[y - 4 : y + h + 4, x - 4 : x + w + 4]
         target.contrast = float(shade.flat[np.abs(shade).argmax()])
-        shade = shade / target.contrast
-        target.sprite = Sprite(np.dstack([np.minimum(1, 1.5 * np.abs(shade)), shade]), Box(4, 4, w, h))
+        target.sprite = cutout(shade / target.contrast)
     return target
+
+
+def cutout(shade: Image) -> Sprite:
+    """From a target's difference to its background, with a margin of 4 px."""
+    rows, columns = shade.shape
+    return Sprite(np.dstack([np.minimum(1, 1.5 * np.abs(shade)), shade]), Box(4, 4, columns - 8, rows - 8))
 
 
 def _strongest_group(strength: Image, threshold: float, label_px: float) -> Image:

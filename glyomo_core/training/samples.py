@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
@@ -30,7 +30,8 @@ T = TypeVar("T")
 _AGES = [(0, 1, 3)] * 12 + [(0, 2, 4)] * 3 + [(0, 1, 2), (0, 1, 4), (0, 1, 1), (0, 0, 1), (0, 0, 0)]
 # Shares of the crops; the rest are anywhere in a clip.
 _AROUND_TARGET, _TRAPS, _SYNTHETIC, _BACKGROUND = 0.22, 0.18, 0.15, 0.09
-_REAL_ACTORS = 0.55
+_REAL_ACTORS, _REPLAYED = 0.55, 0.6
+_RARE = 0.03  # of the real actors
 _FLOCKS, _DUSK = 0.02, 0.05
 _LANDSCAPE_PX = (768, 384)
 _FAR_ZOOM = 0.45
@@ -79,6 +80,7 @@ class Sampler:
         self._targets: _Pool[tuple[_Moment, RealTarget]] = _Pool()
         self._moments: _Pool[_Moment] = _Pool()
         self._actors: _Pool[Actor] = _Pool()
+        self._replayed: list[Actor] = []
         self._traps: _Pool[tuple[_Moment, Trap]] = _Pool()
         for clip, frames in zip(clips, measure_clips(clips), strict=True):
             for index, targets in frames.items():
@@ -96,6 +98,11 @@ class Sampler:
         self._decoys = [decoy(rng) for _ in range(1 + variety // 2)]
         pictures = (landscape(rng, *_LANDSCAPE_PX, rng.uniform(0.4, 0.8), 24) for _ in range(1 + variety // 40))
         self._stills = [_Moment(None, 0, cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)) for picture in pictures]
+
+    def replay(self, actors: Iterable[Actor]) -> None:
+        """Take those of the classes that the footage has few of, or none."""
+        counts = Counter(actor.shares for group in self._actors.groups.values() for actor in group)
+        self._replayed = [actor for actor in actors if counts[actor.shares] <= _RARE * counts.total()]
 
     def add_traps(self, traps: Iterable[Trap]) -> None:
         """Places to come back to often."""
@@ -129,9 +136,7 @@ class Sampler:
         if not truths and rng.random() < _DUSK:  # it could hide the clip's own targets
             noise = log_uniform(rng, 4, 24)
         for _ in range(round(room * rng.choice([0, 1, 2, 3, 4], p=[0.15, 0.2, 0.25, 0.25, 0.15]))):
-            real = self._actors.groups and rng.random() < _REAL_ACTORS
-            actor = self._actors.draw(rng) if real else self._rendered[rng.integers(len(self._rendered))]
-            if truth := fly(rng, stack, actor, ages, truths, noise):
+            if truth := fly(rng, stack, self._actor(rng), ages, truths, noise):
                 truths.append(truth)
         if rng.random() < _FLOCKS:
             flock(rng, stack, self._flocking[rng.integers(len(self._flocking))], ages, truths)
@@ -145,6 +150,13 @@ class Sampler:
             degrade.compress(rng, stack)
         stack[1 : ages.count(0)] = stack[0]  # the same frame twice has the same noise
         return Sample(stack, truths, moment.clip.classes if moment.clip else CLASSES)
+
+    def _actor(self, rng: np.random.Generator) -> Actor:
+        if not (self._actors.groups and rng.random() < _REAL_ACTORS):
+            return self._rendered[rng.integers(len(self._rendered))]
+        if self._replayed and rng.random() < _REPLAYED:
+            return self._replayed[rng.integers(len(self._replayed))]
+        return self._actors.draw(rng)
 
     def _choose(self, rng: np.random.Generator, side_px: int) -> tuple[_Moment, Matrix]:
         """A frame, and the homography from the crop to it."""

@@ -27,6 +27,7 @@ from glyomo_core.training.design import Design
 from glyomo_core.training.mining import mine
 from glyomo_core.training.optimiser import Optimiser
 from glyomo_core.training.recipe import Recipe, RunFiles
+from glyomo_core.training.replay import read_actors
 from glyomo_core.training.samples import Sampler
 from glyomo_core.training.student import Student
 from glyomo_core.training.team import Team
@@ -89,6 +90,7 @@ def _batches(recipe: Recipe, sources: Sequence[Source], card: ModelCard, team: T
     variety = math.ceil(min(_MOST_VARIETY, 2 * steps))
     sampler = Sampler(labelled, backgrounds, Design(**card.network), recipe.seed, variety)
     if isinstance(recipe.start, Path) and not Design(**card.network).is_paper:
+        sampler.replay(read_actors())
         sampler.add_traps(mine(load_weights(recipe.start)[0].to(team.device).eval(), card.strides[0], clips))
     cores = max(1, cv2.getNumberOfCPUs() // team.size)
     workers = max(1, min(16, cores - 1 if team.device.type == "cuda" else cores // 3))

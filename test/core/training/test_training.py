@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -12,9 +13,12 @@ from glyomo_core.appearance.decoding import decode
 from glyomo_core.appearance.shipped import shipped_file
 from glyomo_core.io.labels import Label
 from glyomo_core.results import CLASSES
+from glyomo_core.training import samples
+from glyomo_core.training.clips import Clip
 from glyomo_core.training.cutouts import measure
-from glyomo_core.training.design import NETWORKS
+from glyomo_core.training.design import NETWORKS, Design
 from glyomo_core.training.loss import goal, losses
+from glyomo_core.training.replay import read_actors
 from glyomo_core.training.staging import Truth
 from glyomo_core.training.weights import read_tensors, write_tensors
 
@@ -85,3 +89,17 @@ def test_a_padded_label_is_tightened_unless_nothing_stands_out():
     image[46:50, 44:53] = 100
     target = measure(image, label)
     assert (target.box, round(target.contrast)) == (Box(44, 46, 9, 4), -80)
+
+
+def test_real_birds_and_aircraft_are_replayed_for_footage_of_drones_alone(monkeypatch):
+    frames = {index: np.full((160, 160), 180, np.uint8) for index in range(8)}
+    for frame in frames.values():
+        frame[46:50, 44:53] = 100
+    labels = {index: [Label(Box(44, 46, 9, 4), "drone")] for index in frames}
+    clip = Clip(Path("a.mp4"), frames, labels, {index: (index - 1, np.eye(3)) for index in range(1, 8)})
+    sampler, shipped, pasted = samples.Sampler([clip], [], Design(), 0, 2), read_actors(), []
+    sampler.replay(shipped)
+    monkeypatch.setattr(samples, "fly", lambda rng, stack, actor, *_: pasted.append(id(actor)))
+    for seed in range(30):
+        sampler.draw(np.random.default_rng(seed), 128)
+    assert {actor.shares for actor in shipped if id(actor) in pasted} == {(0, 1, 0), (0, 0, 1)}
