@@ -12,7 +12,7 @@ import yaml
 
 from glyomo_core.errors import ConfigError
 from glyomo_core.settings import Settings
-from glyomo_core.strict_yaml import TextLoader
+from glyomo_core.strict_yaml import SafeLoader, TextLoader
 
 _BESIDE_CONFIG = {
     "Capture": "latency_s frozen_s password_file ca_file tls_name tls_verify device_size device_format device_fps",
@@ -33,15 +33,28 @@ OTHER_SETTINGS = frozenset(" ".join(_BESIDE_CONFIG.values()).split())
 
 
 @contextmanager
+def yaml_document(path: str | os.PathLike[str], loader: type[TextLoader | SafeLoader]) -> Iterator[Any]:
+    """Yields the file's content. An error in reading it, or a `ConfigError` within the block, is blamed on the file."""
+    try:
+        with Path(path).open("rb") as file:  # given the text, an error would quote a line, password and all
+            document = yaml.load(file, loader)
+        yield document
+    except OSError as error:
+        raise ConfigError(f"{path}: {error.strerror}") from error
+    except yaml.YAMLError as error:
+        raise ConfigError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from error
+    except ConfigError as error:
+        raise ConfigError(f"{path}: {error}") from error
+
+
+@contextmanager
 def settings_in(path: str | os.PathLike[str], kind: type[Settings]) -> Iterator[dict[str, Any]]:
     """Yields the file's values for `kind`, and any names that are neither its own nor in `OTHER_SETTINGS`.
 
     A `ConfigError` within the block is blamed on the file.
     """
     types = {each.name: type(each.default) for each in kind.settings()}
-    try:
-        with Path(path).open("rb") as file:  # given the text, an error would quote a line, password and all
-            document = yaml.load(file, TextLoader)
+    with yaml_document(path, TextLoader) as document:
         if not isinstance(document, dict | None):
             raise ConfigError("expected lines of the form 'name: value'")
         values: dict[str, Any] = {}
@@ -52,12 +65,6 @@ def settings_in(path: str | os.PathLike[str], kind: type[Settings]) -> Iterator[
                     raise ConfigError(f"{name} has different values in two sections")
                 values[name] = value
         yield values
-    except OSError as error:
-        raise ConfigError(f"{path}: {error.strerror}") from error
-    except yaml.YAMLError as error:
-        raise ConfigError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from error
-    except ConfigError as error:
-        raise ConfigError(f"{path}: {error}") from error
 
 
 def _entries(section: dict[str, Any]) -> Iterator[tuple[str, object]]:

@@ -10,11 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from glyomo_core import ConfigError
 from glyomo_core.io.address import is_url
 from glyomo_core.settings import Setting
+from glyomo_core.settings_file import yaml_document
 from glyomo_core.strict_yaml import SafeLoader
 from glyomo_ros.lifecycle import AUTOSTART
 
@@ -40,18 +39,10 @@ class NodeStart:
 
 def read_cameras(path: Path) -> list[NodeStart]:
     """Each parameter of a camera goes to every one of its nodes that has it, so that they cannot disagree."""
-    try:
-        with path.open("rb") as file:  # from a stream, PyYAML's errors quote no line, which may hold a password
-            document = yaml.load(file, SafeLoader)
+    with yaml_document(path, SafeLoader) as document:
         if not isinstance(document, dict) or not document:
             raise ConfigError("expected a section for each camera, named after its namespace")
         return [start for name, camera in document.items() for start in _starts(str(name), camera)]
-    except OSError as error:
-        raise ConfigError(f"{path}: {error.strerror}") from error
-    except yaml.YAMLError as error:
-        raise ConfigError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from error
-    except ConfigError as error:
-        raise ConfigError(f"{path}: {error}") from error
 
 
 def _starts(name: str, camera: object) -> list[NodeStart]:
